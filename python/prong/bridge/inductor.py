@@ -19,9 +19,6 @@ def install(session: Session, patches: Patches) -> None:
         """A cached graph holds compiled kernels, and its key does not say whose."""
         patches.set(config, "cache_key_tag", f"{config.cache_key_tag}prong-{session.description.fingerprint}")
 
-    def disable_static_launcher(config: Any) -> None:
-        patches.set(config, "use_static_cuda_launcher", False)
-
     def activate_in_workers(module: Any) -> None:
         job = functools.partial(_compile_in_worker, session.description.target, session.simulate)
         patches.set(module, "_worker_compile_triton", job)
@@ -31,9 +28,16 @@ def install(session: Session, patches: Patches) -> None:
 
     patches.when_imported("torch.utils._triton", forget_backend)
     patches.when_imported("torch.compiler.config", separate_cached_graphs)
-    patches.when_imported("torch._inductor.config", disable_static_launcher)
+    disable_static_launcher(patches)
     patches.when_imported("torch._inductor.async_compile", activate_in_workers)
     patches.when_imported("torch._inductor.runtime.triton_heuristics", keep_binaries)
+
+
+def disable_static_launcher(patches: Patches) -> None:
+    """It launches a cubin itself, past Triton's CompiledKernel."""
+    patches.when_imported(
+        "torch._inductor.config", lambda config: patches.set(config, "use_static_cuda_launcher", False)
+    )
 
 
 def _compile_in_worker(target: str, simulate: bool, *args: Any) -> Any:

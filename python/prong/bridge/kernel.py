@@ -57,6 +57,15 @@ class Asm(Mapping[str, Any]):
         return content if is_code or b"\0" in content else content.decode()
 
 
+def load(session: Session, artifact: _native.Artifact, kernel: Any) -> _native.Launcher:
+    """Loads `artifact` on the current device, to take the arguments of the CompiledKernel `kernel`."""
+    device, parameters = (
+        session.device(session.placement.current_device()),
+        describe_parameters(kernel.name, kernel.src),
+    )
+    return _native.Launcher(device, artifact, session.memory, parameters, session.placement.scratch_allocator())
+
+
 class Kernel(CompiledKernel):
     _session: Session
     _run: _native.Launcher | None
@@ -75,12 +84,8 @@ class Kernel(CompiledKernel):
     def _init_handles(self) -> None:
         if self._run is not None:
             return
-        session = self._session
-        device = session.device(session.placement.current_device())
         self._call_load_hook(knobs.runtime.kernel_load_start_hook)
-        parameters = describe_parameters(self.name, self.src)
-        artifact, allocator = _native.Artifact(self.kernel), session.placement.scratch_allocator()
-        launcher = _native.Launcher(device, artifact, session.memory, parameters, allocator)
+        launcher = load(self._session, _native.Artifact(self.kernel), self)
         self.module, self.function, self._run = launcher, id(launcher), launcher
         self.n_regs, self.n_spills, self.n_max_threads = (
             launcher.properties.get(name, 0) for name in ("registers", "spills", "max_threads")
