@@ -16,8 +16,8 @@ PACKAGES := ccache clang-22 clang-format-22 clang-tidy-22 cmake g++ git libboost
   libgmock-dev libgtest-dev libmlir-22-dev libtomlplusplus-dev libxxhash-dev libzstd-dev lld-22 llvm-22-dev \
   llvm-22-tools mlir-22-tools ninja-build nlohmann-json3-dev pkgconf python3-dev python3-venv redis-server \
   time zlib1g-dev
-# For the tests alone: an old MLIR, and what the RISC-V example runs on.
-PACKAGES += libc6-dev-riscv64-cross libgcc-12-dev-riscv64-cross mlir-16-tools qemu-user
+# For the checks alone: what the RISC-V example runs on, headers for a plugin of clang-tidy, and an old MLIR.
+PACKAGES += libc6-dev-riscv64-cross libgcc-12-dev-riscv64-cross qemu-user libclang-22-dev mlir-16-tools
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 BIN := $(abspath $(VENV))/bin
@@ -45,7 +45,9 @@ test: build | $(NEWEST_TRITON)
 
 lint: build
 	git ls-files -z '*.c' '*.cpp' '*.h' | xargs -0 clang-format-22 --dry-run -Werror
-	run-clang-tidy-22 -quiet -j $(JOBS) -p $(BUILD) '^$(CURDIR)/(core|sdk|plugins|python|tests)/'
+	cmake --build $(BUILD) --target tidy_scope
+	run-clang-tidy-22 -quiet -j $(JOBS) -p $(BUILD) -load $(BUILD)/tests/lib/libtidy_scope.so \
+	  '^$(CURDIR)/(bench|core|sdk|plugins|python|tests)/'
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy

@@ -15,6 +15,11 @@ foreach(part host ir codegen layout sim)
 endforeach()
 add_subdirectory(lit)
 
+# For `make lint`. It needs libclang-22-dev.
+add_library(tidy_scope MODULE EXCLUDE_FROM_ALL TidyScope.cpp)
+set_target_properties(tidy_scope PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/lib)
+target_include_directories(tidy_scope SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+
 option(PRONG_SANITIZERS "Offer the targets `fuzz` and `tsan`, which need libclang-rt-22-dev" OFF)
 if(PRONG_SANITIZERS)
   add_subdirectory(sanitizers)

@@ -14,3 +14,14 @@ set_tests_properties(examples PROPERTIES
                      ENVIRONMENT "${environment}"
                      ENVIRONMENT_MODIFICATION
                      "${paths}")
+
+# Never built: these put the examples and the templates among the compile commands, where clang-tidy finds them.
+foreach(extension c cpp)
+  file(GLOB_RECURSE sources ${PROJECT_SOURCE_DIR}/sdk/examples/*.${extension} ${PROJECT_SOURCE_DIR}/sdk/templates/*.${extension})
+  add_library(linted_${extension} OBJECT EXCLUDE_FROM_ALL ${sources})
+  target_link_libraries(linted_${extension} PRIVATE prong prong_sdk)
+  target_include_directories(linted_${extension} PRIVATE ${PROJECT_SOURCE_DIR}/sdk/templates/c)
+  target_compile_definitions(linted_${extension} PRIVATE PLUGIN_VERSION="1")
+endforeach()
+prong_use_llvm_headers(linted_cpp)
+set_target_properties(linted_c PROPERTIES C_STANDARD 11)
