@@ -78,12 +78,9 @@ bool Channel::isIdle() const {
 }
 
 Worker::Worker() : parent(getpid()) {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    throw Error::unavailable("cannot make a socket for a child process: " + std::generic_category().message(errno));
-  channel.emplace(ends[0]);
-  Channel theirs(ends[1]);
-  child = sdk::startProgram({commandPath(), PRONG_SERVE_ARGUMENT}, {ends[1], -1, -1}, /*hasOwnGroup=*/true);
+  auto [id, socket] = sdk::startConnectedProgram({commandPath(), PRONG_SERVE_ARGUMENT}, /*hasOwnGroup=*/true);
+  child = id;
+  channel.emplace(socket);
 }
 
 Worker::~Worker() {

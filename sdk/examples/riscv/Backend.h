@@ -71,13 +71,12 @@ struct Backend : sdk::Backend {
       artifact.sections[kBinary] = runLinker({"-shared", "/dev/stdin", "-o", "-"}, artifact.section(kBinary));
 
     // One persistent block runs all the programs, and keeps their tiles in scratch memory.
-    using Plan = sdk::LaunchPlan;
-    Plan &plan = artifact.plan;
+    sdk::LaunchPlan &plan = artifact.plan;
     plan.persistent = true;
     plan.scratchBytesPerBlock = std::exchange(plan.sharedBytes, 0);
     plan.scratchAlignment = loops::kScratchAlignment;
     plan.parameters.insert(plan.parameters.begin(),
-                           {Plan::gridSize(0), Plan::gridSize(1), Plan::gridSize(2), Plan::scratch()});
+                           {plan.gridSize(0), plan.gridSize(1), plan.gridSize(2), plan.scratch()});
     return artifact;
   }
 

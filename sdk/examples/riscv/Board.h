@@ -3,13 +3,10 @@
 
 #include "protocol.h"
 
-#include <prong/sdk/Error.h>
+#include <prong/sdk/ChildProcess.h>
 
 #include <map>
 #include <mutex>
-#include <spawn.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 class Board {
 public:
@@ -26,26 +23,12 @@ public:
     return boards.try_emplace({getpid(), command}, command).first->second;
   }
 
-  explicit Board(const prong::sdk::Names &command) {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-      throw prong::sdk::Error::unavailable(std::string("cannot make a socket: ") + std::strerror(errno));
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
-    prong::sdk::AbiStorage storage;
-    auto *words = const_cast<char *const *>(prong::sdk::toAbi(command, storage));
-    int failure = posix_spawnp(nullptr, words[0], &actions, nullptr, words, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    socket = ends[0];
-    if (failure) {
-      close(socket);
-      throw prong::sdk::Error::unavailable("cannot run '" + command[0] + "': " + std::strerror(failure))
-          .withNote("install qemu-user, or set the plugin's option 'qemu'");
-    }
+  explicit Board(const prong::sdk::Names &command) try : socket(prong::sdk::startConnectedProgram(command).socket) {
+  } catch (prong::sdk::Error &rethrown) {
+    rethrown.note = "install qemu-user, or set the plugin's option 'qemu'";
   }
 
+  /// Throws if the command fails, unless it is a launch.
   Reply call(riscv_command command, uint64_t address, uint64_t count = 0, std::span<const std::byte> payload = {}) {
     if (getpid() != owner)
       throw prong::sdk::Error::unavailable("this RISC-V board belongs to the process that forked this one");
@@ -58,6 +41,8 @@ public:
     Reply reply{header.value, std::string(header.output_bytes, 0), std::string(header.failure_bytes, 0)};
     for (std::string *text : {&reply.output, &reply.failure})
       transfer(recv, text->data(), text->size());
+    if (command != RISCV_LAUNCH && !reply.failure.empty())
+      throw prong::sdk::Error::badInput("the RISC-V board refused a command: " + reply.failure);
     return reply;
   }
 

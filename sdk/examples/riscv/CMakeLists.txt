@@ -9,10 +9,8 @@ prong_link_llvm(prong_riscv riscvcodegen)
 
 # The runtime looks for the firmware beside its own library.
 set(firmware ${PROJECT_BINARY_DIR}/lib/prong/riscv-firmware)
-add_custom_command(
-  OUTPUT ${firmware}
-  COMMAND ${LLVM_TOOLS_BINARY_DIR}/clang --target=riscv64-linux-gnu -fuse-ld=lld -O2 -Wall -rdynamic
-          ${PROJECT_SOURCE_DIR}/firmware.c -Wl,--no-as-needed -lm -lgcc_s -o ${firmware}
-  DEPENDS firmware.c protocol.h)
+add_custom_command(OUTPUT ${firmware} DEPENDS firmware.c protocol.h
+                   COMMAND ${LLVM_TOOLS_BINARY_DIR}/clang --target=riscv64-linux-gnu -fuse-ld=lld -O2 -Wall -rdynamic
+                           ${PROJECT_SOURCE_DIR}/firmware.c -Wl,--no-as-needed -lm -lgcc_s -o ${firmware})
 add_custom_target(riscv_firmware ALL DEPENDS ${firmware})
 install(PROGRAMS ${firmware} DESTINATION lib/prong)

@@ -8,14 +8,9 @@
 
 #include <dlfcn.h>
 #include <filesystem>
+#include <iostream>
 
 namespace {
-
-Board::Reply checked(Board::Reply reply, const std::string &action) {
-  if (!reply.failure.empty())
-    throw sdk::Error::badInput("cannot " + action + ": " + reply.failure);
-  return reply;
-}
 
 uint64_t allocateOn(Board &board, uint64_t bytes) {
   if (uint64_t address = board.call(RISCV_ALLOCATE, 0, bytes).value)
@@ -40,11 +35,8 @@ struct Owned {
 class Kernel : public sdk::Kernel {
 public:
   Kernel(Board &board, const sdk::Artifact &artifact) : plan(artifact.plan), object{board, RISCV_UNLOAD} {
-    auto code = std::as_bytes(std::span(artifact.section(kBinary)));
-    object.address = checked(board.call(RISCV_LOAD, 0, 0, code), "load the kernel").value;
+    object.address = board.call(RISCV_LOAD, 0, 0, std::as_bytes(std::span(artifact.section(kBinary)))).value;
     entry = board.call(RISCV_FIND, object.address, 0, std::as_bytes(std::span(plan.entry))).value;
-    if (!entry)
-      throw sdk::Error::badInput("the kernel's code has no symbol '" + plan.entry + "'");
   }
 
   /// Streams share the board's one queue, which keeps the order of each.
@@ -54,8 +46,7 @@ public:
     sdk::evaluatePlan(plan, launch, resources, frame);
     Board::Reply reply = object.board.call(RISCV_LAUNCH, entry, loops::countPrograms(std::to_array(launch.grid)),
                                            std::as_bytes(std::span(frame.values).first(plan.parameters.size())));
-    std::fwrite(reply.output.data(), 1, reply.output.size(), stdout);
-    std::fflush(stdout);
+    std::cout << reply.output << std::flush;
     // An assertion's report begins with its place; anything else is the name of a signal.
     if (reply.failure.find(':') != std::string::npos)
       throw loops::assertionError(reply.failure);
@@ -104,11 +95,10 @@ struct Runtime : sdk::SynchronousRuntime {
   uint64_t allocate(int32_t /*device*/, uint64_t bytes) override { return allocateOn(board(), bytes); }
   void deallocate(int32_t /*device*/, uint64_t address) override { board().call(RISCV_FREE, address); }
   void copyToDevice(int32_t /*device*/, uint64_t to, std::span<const std::byte> from) override {
-    checked(board().call(RISCV_WRITE, to, 0, from), "write to the board's memory");
+    board().call(RISCV_WRITE, to, 0, from);
   }
   void copyFromDevice(int32_t /*device*/, std::span<std::byte> to, uint64_t from) override {
-    checked(board().call(RISCV_READ, from, to.size()), "read the board's memory")
-        .output.copy(reinterpret_cast<char *>(to.data()), to.size());
+    board().call(RISCV_READ, from, to.size()).output.copy(reinterpret_cast<char *>(to.data()), to.size());
   }
 
   Board &board() const {

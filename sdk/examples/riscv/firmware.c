@@ -27,8 +27,7 @@ static void *load(const char *object, size_t bytes) {
   char path[] = "/tmp/prong-riscv-XXXXXX";
   int file = mkstemp(path);
   void *handle = file >= 0 && write(file, object, bytes) == (ssize_t)bytes ? dlopen(path, RTLD_NOW) : NULL;
-  if (!handle && !(failure = dlerror()))
-    failure = "the firmware cannot write to /tmp";
+  failure = handle ? NULL : "the firmware cannot write to /tmp";
   close(file);
   unlink(path);
   return handle;
@@ -67,7 +66,7 @@ int main(void) {
     int number = sigsetjmp(rescue, 1);
     reply.value = number ? 0 : (uint64_t)serve(request, payload);
     is_exposed = 0;
-    failure = number ? strsignal(number) : failure ? failure : "";
+    failure = number ? strsignal(number) : dlerror() ?: failure ?: "";
     reply.failure_bytes = strlen(failure);
     fclose(stdout);
     fwrite(&reply, sizeof reply, 1, host);
@@ -76,5 +75,4 @@ int main(void) {
     free(output);
     free(payload);
   }
-  return 0;
 }

@@ -13,6 +13,7 @@
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <system_error>
@@ -94,6 +95,26 @@ inline pid_t startProgram(const Names &words, std::array<int, 3> streams, bool h
   if (failure)
     throw Error::unavailable("cannot run '" + words[0] + "': " + std::generic_category().message(failure));
   return child;
+}
+
+struct ConnectedChild {
+  pid_t id;
+  int socket; ///< The caller closes it.
+};
+
+/// Starts a program whose standard input is a socket, and gives the other end.
+inline ConnectedChild startConnectedProgram(const Names &words, bool hasOwnGroup = false) {
+  std::array<int, 2> ends{};
+  detail::orUnavailable(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()));
+  try {
+    pid_t child = startProgram(words, {ends[1], -1, -1}, hasOwnGroup);
+    close(ends[1]);
+    return {child, ends[0]};
+  } catch (...) {
+    close(ends[0]);
+    close(ends[1]);
+    throw;
+  }
 }
 
 /// Waits for `child` to end, and kills it after `timeout`. The result has no output.
