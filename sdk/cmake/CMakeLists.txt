@@ -10,7 +10,7 @@ endfunction()
 prong_ship(core/abi/include/prong/abi include/prong)
 prong_ship(core/host/include/prong/prong.h include/prong)
 prong_ship(sdk/include/prong/sdk include/prong)
-prong_ship(sdk/examples share/prong PATTERN __pycache__ EXCLUDE)
+prong_ship(sdk/examples share/prong PATTERN __pycache__ EXCLUDE PATTERN .clang-tidy EXCLUDE)
 prong_ship(sdk/templates share/prong)
 prong_ship(sdk/cmake/ProngKernel.cmake ${package})
 prong_ship(sdk/cmake/ProngPlugin.cmake ${package})
@@ -20,7 +20,7 @@ generate(prong.pc lib/pkgconfig)
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/${package}/ProngConfigVersion.cmake
-                                 COMPATIBILITY SameMajorVersion)
+                                 COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/${package}/ProngConfigVersion.cmake DESTINATION ${package})
 
 if(SKBUILD)

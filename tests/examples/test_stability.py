@@ -108,3 +108,40 @@ def test_a_frozen_artifact_runs(run, frozen_plugins):
     np.save("x.npy", x)
     run("prong", "run", FROZEN / "copy.prong", "x.npy", "zeros:256", "-o", "1=y.npy")
     np.testing.assert_array_equal(np.load("y.npy"), x)
+
+
+@pytest.mark.parametrize(
+    "file, how",
+    [
+        ("triton-3.6.ttir", ["-t", "cpu"]),
+        ("triton-3.9.ttir", ["-t", "cpu"]),
+        ("familiar.ttir", ["-t", "cpu"]),
+        ("cpu.prong", []),
+        ("sm_90a.prong", ["--simulate"]),
+    ],
+)
+def test_a_frozen_matrix_product_runs(run, tmp_path, monkeypatch, file, how):
+    """On the CPU it calls the runtime's locks and the C library, and on the GPU it takes tensor maps."""
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    a, b, c = (rng.integers(-4, 5, shape) for shape in [(64, 128), (128, 64), (64, 64)])
+    for name, array in {"a": a.astype(np.float16), "b": b.astype(np.float16), "c": c.astype(np.float32)}.items():
+        np.save(name, array)
+    call = ["prong", "run", FROZEN / file, *how, "-g", 3, "a.npy", "b.npy", "c.npy"]
+    run(*call, 128, "-o", "2=out.npy")
+    np.testing.assert_array_equal(np.load("out.npy"), c + 3 * a @ b)
+    if "--simulate" not in how:
+        assert "frozen.py:7: error: assertion failed in product: K is too large" in run(*call, 512, status=1)
+
+
+def test_the_command_of_a_frozen_reproducer_runs(run, frozen_plugins, tmp_path):
+    options = ["-O", "enable_fp_fusion=true", "-O", "line_info=false", "-O", "num_stages=3", "-O", "num_warps=4"]
+    source = [FROZEN / "triton-3.6.ttir", "--target", "cpu:x86-64-v3,bmi=off", "-o", tmp_path / "output"]
+    run("prong", "--option-default", "bias=0.5", "compile", *source, *options, "--emit", "asm")
+    assert "product.entry:" in (tmp_path / "output").read_text()
+
+
+def test_a_project_that_asks_for_the_first_release_finds_this_one(run, tmp_path):
+    project = "cmake_minimum_required(VERSION 3.25)\nproject(old NONE)\nfind_package(Prong 0.1 REQUIRED)\n"
+    (tmp_path / "CMakeLists.txt").write_text(project + 'message("found ${Prong_VERSION}")\n')
+    assert f"found {run('prong', '--version')}" in run("cmake", "-S", tmp_path, "-B", tmp_path / "build")

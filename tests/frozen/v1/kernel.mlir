@@ -47,7 +47,7 @@
 #l34 = loc("frozen.py":12:64)
 #l35 = loc("frozen.py":12:59)
 #l36 = loc("frozen.py":12:24)
-#l37 = loc("/tmp/sdk/frozen.ttir":58:5)
+#l37 = loc("frozen.ttir":58:5)
 #l38 = loc("frozen.py":11:7)
 #l39 = loc("frozen.py":11:4)
 #l40 = loc("frozen.py":3:0)
