@@ -33,7 +33,7 @@ class Builder:
         self.random = random.Random(f"{seed} {attempt}")
         grid = self.pick((1,), (2,), (3,), (3,), (5,), (19,), (2, 2), (3, 2), (2, 1, 2))
         options = {"num_warps": self.pick(1, 2, 4, 4, 4, 8, 8, 16), "num_stages": self.pick(1, 2, 3, 3, 4)}
-        self.kernel = Kernel(seed, grid, options)
+        self.kernel = Kernel(seed, grid, options, rarity=self.pick(5, 100, 2000, *[Kernel.rarity] * 4))
         self.scopes = [Scope(self.kernel.body)]
         self.numbers = itertools.count()
         # How often things are unaligned, strided or wrapped. The fastest paths want nothing of the kind.

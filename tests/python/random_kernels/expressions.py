@@ -9,7 +9,7 @@ from .program import Type, constant, node
 from .windows import FLAG, WindowBuilder, along
 
 ELEMENTS = ["float32"] * 5 + ["int32"] * 4 + ["float16"] * 2
-ELEMENTS += ["bfloat16", "float64", "int8", "uint8", "int16", "uint32", "int64"]
+ELEMENTS += ["bfloat16", "float64", "int8", "uint8", "int16", "uint16", "uint32", "int64", "uint64"]
 SHARED_FORMS = ["{} + {}", "{} - {}", "{} * {}", "tl.maximum({}, {})", "tl.minimum({}, {})", "{} * 3", "{} + 1"]
 INTEGER_FORMS = ["{} ^ {}", "{} & {}", "{} | {}", "~{}", "{} // {}", "{} % {}", "{} // 7", "{} % 8", "{} >> 3"]
 INTEGER_FORMS += ["{} << ({} & 7)", "{} >> ({} & 7)"]
@@ -316,7 +316,7 @@ class ExpressionBuilder(WindowBuilder):
 
     def described(self, type, depth):
         described = self.descriptor(type, None)
-        return described and self.share(node(type, "{}.load({})".format(*described)))
+        return described and self.share(node(type, described.load))
 
     def call(self, type, depth):
         operands = self.value(FLAG, 0), self.value(type, depth), self.value(type, depth)

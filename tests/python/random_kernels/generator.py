@@ -101,7 +101,7 @@ class Generator(StatementBuilder):
         if self.chance(0.1) and type.element != "float8e5":
             return self.unpacked_factor(type, axis)
         if self.chance(0.15) and (described := self.descriptor(type, axis)):
-            tile = node(type, "{}.load({})".format(*described))
+            tile = node(type, described.load)
         elif self.chance(0.6):
             tile = self.load_from(type, *self.advancing(type, axis))
         else:

@@ -93,6 +93,8 @@ class Kernel:
     options: dict
     body: list = field(default_factory=list)
     declared: dict = field(default_factory=dict)
+    # One float of the inputs in this many is NaN, infinite or -0.0.
+    rarity: int = 2**40
 
     def _lines(self):
         return "\n".join(Node(None, "", body=self.body).lines(0))

@@ -6,10 +6,11 @@ from types import SimpleNamespace
 import numpy as np
 
 from .program import HEADER, Array
-from .tiles import FLOAT_LIMITS, INTEGERS, Tile, Undefined, binary, held_as, lift, pair
+from .tiles import FLOAT_LIMITS, INTEGERS, Tile, Undefined, binary, finite_size, held_as, lift, pair
 
 REACH = 1 << 20
 NOISE = np.random.default_rng(0).integers(-(2**63), 2**63 - 1, 10007)
+UNUSUAL = np.array([np.nan, np.inf, -np.inf, -0.0])
 
 
 def differ_in_groups(groups, values, is_write):
@@ -22,8 +23,8 @@ def differ_in_groups(groups, values, is_write):
 class Buffer:
     """Elements -REACH to REACH, of which the kernel touches those from `low` to `high`."""
 
-    def __init__(self, number, element):
-        self.number, self.element = number, element
+    def __init__(self, number, element, rarity):
+        self.number, self.element, self.rarity = number, element, rarity
         self.changed = np.zeros(2 * REACH, held_as(element))
         self.is_written, self.is_unknown = np.zeros((2, 2 * REACH), bool)
         self.low, self.high = REACH, -REACH
@@ -32,7 +33,9 @@ class Buffer:
 
     def initial(self, at):
         noise = NOISE[(at + 977 * self.number) % len(NOISE)]
-        return (noise % 9 - 4 if self.element in FLOAT_LIMITS else noise).astype(held_as(self.element))
+        if self.element not in FLOAT_LIMITS:
+            return noise.astype(held_as(self.element))
+        return np.where((noise >> 8) % self.rarity == 0, UNUSUAL[(noise >> 40) % len(UNUSUAL)], noise % 9 - 4)
 
     def read(self, at):
         return Tile(
@@ -78,7 +81,7 @@ class Descriptor:
     def __init__(self, tl, base, sizes, strides, block):
         self.tl, self.base, self.axes, self.block = tl, base, list(zip(sizes, strides, strict=True)), block
 
-    def _window(self, position):
+    def window(self, position):
         at, live = 0, True
         for (size, stride), start, index in zip(self.axes, position, np.indices(self.block), strict=True):
             index = index + int(start)
@@ -86,10 +89,10 @@ class Descriptor:
         return self.base + lift(at), Tile(live, "int1")
 
     def load(self, position):
-        return self.tl.load(*self._window(position))
+        return self.tl.load(*self.window(position))
 
     def store(self, position, value):
-        pointers, mask = self._window(position)
+        pointers, mask = self.window(position)
         self.tl.store(pointers, value, mask)
 
 
@@ -97,7 +100,8 @@ def folding(function):
     def fold(x, axis=None, keep_dims=False):
         values = function.reduce(x.values, axis, x.values.dtype, keepdims=keep_dims)
         tile = Tile(values, x.element, x.known.all(axis, keepdims=keep_dims))
-        return tile.if_exact(abs(x.values).sum(axis, keepdims=keep_dims)) if function is np.add and x.is_float else tile
+        rounds = function is np.add and x.is_float
+        return tile.if_exact(finite_size(x.values).sum(axis, keepdims=keep_dims)) if rounds else tile
 
     return staticmethod(fold)
 
@@ -108,10 +112,10 @@ def atomic(function):
         old, operand = buffer.read(at), self.broadcast_to(value, at.shape)[live]
         touched, group = np.unique(at[live], return_inverse=True)
         start = buffer.read(touched)
-        values, known, magnitude = start.values.copy(), start.known.copy(), abs(start.values.astype(float))
+        values, known, magnitude = start.values.copy(), start.known.copy(), finite_size(start.values)
         function.at(values, group, operand.values)
         np.logical_and.at(known, group, operand.known)
-        np.add.at(magnitude, group, abs(operand.values.astype(float)))
+        np.add.at(magnitude, group, finite_size(operand.values))
         result = Tile(values, buffer.element, known)
         # The bound leaves room for other programs' parts, in any order.
         buffer.write(touched, result.if_exact(16 * magnitude) if result.is_float else result)
@@ -153,18 +157,28 @@ class Language:
             pointers.buffer.accesses.append(np.broadcast_arrays(at[live], self.program, self.epoch, lanes, is_write))
         return np.where(live, at, 0), live
 
-    def load(self, pointers, mask=True, other=0, **caching):
+    def load(self, pointers, mask=True, other=0, boundary_check=None, **caching):
+        if boundary_check:
+            pointers, mask = pointers
         at, live = self._access(pointers, mask, False)
         loaded = pointers.buffer.read(at)
         return self.where(Tile(live, "int1"), loaded, lift(other, loaded))
 
-    def store(self, pointers, value, mask=True):
+    def store(self, pointers, value, mask=True, boundary_check=None):
+        if boundary_check:
+            pointers, mask = pointers
         at, live = self._access(pointers, mask, True)
         pointers.buffer.has_plain_store = True
         pointers.buffer.write(at[live], self.broadcast_to(value, at.shape)[live])
 
     def make_tensor_descriptor(self, *arguments):
         return Descriptor(self, *arguments)
+
+    def make_block_ptr(self, base, sizes, strides, offsets, block, order):
+        return Descriptor(self, base, sizes, strides, block)
+
+    def advance(self, described, position):
+        return described.window(position)
 
     def atomic_cas(self, pointers, expected, value):
         old = self.load(pointers)
@@ -178,8 +192,8 @@ class Language:
 
     atomic_add, atomic_max, atomic_min = atomic(np.add), atomic(np.maximum), atomic(np.minimum)
     atomic_or, atomic_xor = atomic(np.bitwise_or), atomic(np.bitwise_xor)
-    sum, max, min, xor_sum = folding(np.add), folding(np.maximum), folding(np.minimum), folding(np.bitwise_xor)
-    maximum, minimum = staticmethod(binary(np.maximum)), staticmethod(binary(np.minimum))
+    sum, max, min, xor_sum = folding(np.add), folding(np.fmax), folding(np.fmin), folding(np.bitwise_xor)
+    maximum, minimum = staticmethod(binary(np.fmax)), staticmethod(binary(np.fmin))
 
     def arange(self, start, end):
         return lift(np.arange(start, end))
@@ -248,13 +262,13 @@ class Language:
         return Tile(np.bincount(x.certain(), minlength=bins), "int32")
 
     def argmax(self, x, axis):
-        return Tile(x.values.argmax(axis), "int32", x.known.all(axis))
+        return Tile(x.values.argmax(axis), "int32", (x.known & ~np.isnan(x.values)).all(axis))
 
     def cumsum(self, x, axis, reverse=False):
         if reverse:
             return self.flip(self.cumsum(self.flip(x, axis), axis), axis)
         tile = Tile(x.values.cumsum(axis, x.values.dtype), x.element, np.logical_and.accumulate(x.known, axis))
-        return tile.if_exact(abs(x.values).cumsum(axis)) if x.is_float else tile
+        return tile.if_exact(finite_size(x.values).cumsum(axis)) if x.is_float else tile
 
     def associative_scan(self, tiles, axis, combine, reverse=False):
         if reverse:
@@ -275,7 +289,7 @@ class Language:
         element = out_dtype or ("float32" if a.is_float else "int32")
         total = Tile(0, element) if total is None else total
         if a.is_float:  # TF32 has the precision of float16.
-            a, b = (x.if_exact(abs(x.values), FLOAT_LIMITS["float16"]) for x in (a, b))
+            a, b = (x.if_exact(finite_size(x.values), FLOAT_LIMITS["float16"]) for x in (a, b))
         left, right = a.values.astype(float), b.values.astype(float)
         known = a.known.all(-1, keepdims=True) & b.known.all(-2, keepdims=True) & total.known
         if not a.is_float:
@@ -283,7 +297,7 @@ class Language:
         # Matrix units sum products of 8-bit floats in few bits.
         limit = FLOAT_LIMITS["float16" if a.element == "float8e5" else element]
         return Tile(left @ right + total.values, element, known).if_exact(
-            abs(left) @ abs(right) + abs(total.values), limit
+            finite_size(left) @ finite_size(right) + finite_size(total.values), limit
         )
 
 
@@ -293,11 +307,11 @@ def evaluate(kernel):
     for value in kernel.arguments.values():
         if isinstance(value, Array):
             if value.buffer not in buffers:
-                buffers[value.buffer] = Buffer(value.buffer, value.element)
+                buffers[value.buffer] = Buffer(value.buffer, value.element, kernel.rarity)
             buffers[value.buffer].include(value.offset)
             arguments.append(Pointers(buffers[value.buffer], Tile(value.offset, "int64")))
         else:
-            arguments.append(lift(value))
+            arguments.append(Tile(value, "int32" if -(2**31) <= value < 2**31 else "int64"))
     names = {"tl": tl, "triton": SimpleNamespace(jit=lambda function: function)}
     exec(kernel.source[HEADER.index("@") :], names)
     with np.errstate(all="ignore"):

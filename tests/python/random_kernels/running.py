@@ -68,7 +68,8 @@ class GuardedBuffer:
         if (np.delete(self.bytes, self.span) != GUARD).any():
             return "a guard byte was overwritten"
         wanted, found = self.expected.read(self.at), decode(self.elements, self.expected.element)
-        wrong = np.flatnonzero((found != wanted.values) & wanted.known)[:1000]
+        both_nan = np.isnan(found) & np.isnan(wanted.values)
+        wrong = np.flatnonzero((found != wanted.values) & ~both_nan & wanted.known)[:1000]
         if len(wrong):
             return f"elements {self.at[wrong[:8]]} are {found[wrong[:8]]}, and should be {wanted.values[wrong[:8]]}"
         return None

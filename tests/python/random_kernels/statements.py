@@ -22,7 +22,7 @@ class StatementBuilder(ExpressionBuilder):
     def output(self, value=None):
         value = value or self.value(self.any_type())
         if self.chance(0.1) and (described := self.descriptor(value.type, None, exclusive=True)):
-            return self.emit("{}.store({}, {{}})".format(*described), value)
+            return self.emit(described.store, value)
         window = self.any_window(value.type.shape, exclusive=True)
         self.store_to(window.on(self.array_for(window, value.type.element, 0.3)), value, window.mask)
 

@@ -2,7 +2,7 @@
 
 Floats hold whole numbers, small enough for every order of summation and every fusion to give the same result. Each
 element is marked as known or not: a float that is too large is not, nor is a quotient by zero. So results compare
-exactly, with no tolerance for a fault to hide in.
+exactly, with no tolerance for a fault to hide in. Infinities and NaN spread alike in every order, and are known too.
 """
 
 import operator
@@ -10,7 +10,7 @@ import operator
 import numpy as np
 
 FLOAT_LIMITS = {"float8e5": 8, "bfloat16": 256, "float16": 2048, "float32": 2**22, "float64": 2**50}
-INTEGERS = ["int1", "int8", "uint8", "int16", "int32", "uint32", "int64"]
+INTEGERS = ["int1", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"]
 
 
 class Undefined(Exception):
@@ -19,6 +19,11 @@ class Undefined(Exception):
 
 def held_as(element):
     return np.dtype("float64" if element in FLOAT_LIMITS else "bool" if element == "int1" else element)
+
+
+def finite_size(values):
+    """The magnitude of each value that a result could be rounded by."""
+    return np.where(np.isfinite(values), abs(values.astype(float)), 0)
 
 
 def lift(value, like=None):
@@ -42,7 +47,7 @@ def binary(function, result=None, bound=None):
     def apply(a, b):
         a, b = pair(a, b)
         tile = Tile(function(a.values, b.values), result or a.element, a.known & b.known)
-        return tile.if_exact(bound(abs(a.values), abs(b.values))) if bound and a.is_float else tile
+        return tile.if_exact(bound(finite_size(a.values), finite_size(b.values))) if bound and a.is_float else tile
 
     return apply
 
@@ -91,7 +96,7 @@ class Tile:
             return self
         if element in FLOAT_LIMITS:
             result = Tile(self.values, element, self.known)
-            return result.if_exact(abs(result.values))
+            return result.if_exact(finite_size(result.values))
         if not self.is_float:
             return Tile(self.values, element, self.known)
         fits = (np.iinfo(element).min <= self.values) & (self.values <= np.iinfo(element).max)

@@ -3,6 +3,7 @@
 import contextlib
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from .builder import Builder
 from .program import Array, Type, node
@@ -23,6 +24,13 @@ class Window:
 
     def on(self, array):
         return node(None, " + ".join([array] + ["{}"] * len(self.terms)), *self.terms)
+
+
+class Described(NamedTuple):
+    """The text that loads a block, and the text that stores its one field."""
+
+    load: str
+    store: str
 
 
 def along(text, axis, rank):
@@ -96,6 +104,16 @@ class WindowBuilder(Builder):
             f"(({index} - {low}).to(tl.uint32) < tl.cast({bound}, tl.uint32))",
         )
 
+    def by_detour(self, terms):
+        """The same addresses, by way of one that is gigabytes off. So a small array has the offsets of a large one."""
+        far, at = (
+            self.pick(2**29, 2**30, 2**31 - 2**20, 2**31, 2**33) * self.pick(1, -1),
+            self.random.randrange(len(terms)),
+        )
+        terms[at] += f" + {self.argument(far)}"
+        terms.insert(self.random.randint(0, len(terms)), f"tl.program_id(0) * 0 + {self.argument(-far)}")
+        return terms
+
     def window(self, shape, exclusive=False, moving=None, gap=1, private=False):
         """Axis `moving` follows the innermost loop. Elements are `gap` apart. A private window has room around it."""
         rank, grid, loop = len(shape), self.kernel.grid, self.loop
@@ -157,6 +175,8 @@ class WindowBuilder(Builder):
             terms.reverse()
         if len(terms) > 1 and self.chance(0.5):
             terms = [" + ".join(terms)]
+        if self.odd(0.3):
+            terms = self.by_detour(terms)
         mask = self.assign(node(FLAG.shaped(shape), " & ".join(conditions)), "m") if conditions else None
         window = Window(shape, [self.assign(node(None, term), "o") for term in terms], mask, exclusive, stride)
         if gap == 1 and not private:
@@ -201,9 +221,10 @@ class WindowBuilder(Builder):
                 terms.append(f"{along(index, i, rank)} * {scale}")
                 stride = self.padded(stride * extent)
             offsets = " + ".join(reversed(terms))
-            pointers = self.assign(
-                node(None, f"{self.array(type.element)} + {self.pick(offsets, f'({offsets})')}"), "q"
-            )
+            offsets = self.pick(offsets, f"({offsets})")
+            if self.odd(0.3):
+                offsets = " + ".join(f"({term})" for term in self.by_detour([offsets]))
+            pointers = self.assign(node(None, f"{self.array(type.element)} + {offsets}"), "q")
         loop.epilogue.append(node(None, f"{pointers} += {step}"))
         if loop.end and shape[axis] == loop.block and self.chance(0.75):
             done = f"{loop.counter} * {loop.block // loop.step}"
@@ -211,9 +232,9 @@ class WindowBuilder(Builder):
         return pointers, node(FLAG.shaped(shape), " & ".join(conditions)) if conditions else None
 
     def descriptor(self, type, moving, exclusive=False):
-        """The name of a new tensor descriptor, and the position of a block in it; or None if it has no such blocks."""
-        shape, grid = type.shape, self.kernel.grid
-        unit = 128 // int(re.search(r"\d+", type.element)[0])
+        """A block of a new tensor descriptor or block pointer, or None if it has no such blocks."""
+        shape, grid, is_pointer = type.shape, self.kernel.grid, self.chance(0.5)
+        unit = 1 if is_pointer and self.odd(2) else 128 // int(re.search(r"\d+", type.element)[0])
         if not shape or shape[-1] < unit or max(shape) > 256 or len(grid) > len(shape):
             return None
         sizes, strides, position, stride = [], [], [], 1
@@ -231,6 +252,13 @@ class WindowBuilder(Builder):
             position.insert(0, start)
             stride = max(-(-stride * size // unit) * unit, 2)
         array = self.argument(Array(next(self.numbers), type.element, 0), "p")
-        text = f"tl.make_tensor_descriptor({array}, [{', '.join(sizes)}], [{', '.join(strides)}], {list(shape)})"
+        tensor, axes = f"{array}, [{', '.join(sizes)}], [{', '.join(strides)}]", list(range(len(shape)))
+        text = f"tl.make_tensor_descriptor({tensor}, {list(shape)})"
+        if is_pointer:
+            text = f"tl.make_block_ptr({tensor}, {[0] * len(shape)}, {list(shape)}, {axes[::-1]})"
         with self.before_loop() if self.loop else contextlib.nullcontext():
-            return self.assign(node(None, text), "d"), f"[{', '.join(position)}]"
+            name, at = self.assign(node(None, text), "d"), f"[{', '.join(position)}]"
+        if not is_pointer:
+            return Described(f"{name}.load({at})", f"{name}.store({at}, {{}})")
+        block, check = f"tl.advance({name}, {at})", f"boundary_check={tuple(axes)}"
+        return Described(f'tl.load({block}, {check}, padding_option="zero")', f"tl.store({block}, {{}}, {check})")
