@@ -27,6 +27,8 @@ MachineSpec machineSpec(const Architecture &architecture) {
     LLVMInitializeNVPTXAsmPrinter();
     // LLVM has no other switch for 32-bit shared addresses. This copy of LLVM is the plugin's own.
     llvm::cl::getRegisteredOptions().lookup("nvptx-short-ptr")->addOccurrence(0, "", "true");
+    // Proving that an address can be reused took a quarter of the time, and the lowering makes no poison.
+    llvm::cl::getRegisteredOptions().lookup("enable-poison-reuse-guard")->addOccurrence(0, "", "false");
   });
   return {"nvptx64-nvidia-cuda", architecture.name, "+ptx" + std::to_string(architecture.ptxVersion)};
 }

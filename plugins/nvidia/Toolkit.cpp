@@ -8,6 +8,8 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 
+#include <unistd.h>
+
 namespace prong::nvidia {
 namespace {
 
@@ -55,6 +57,17 @@ std::string findOnPath(llvm::StringRef program) {
   return "";
 }
 
+/// On a small kernel ptxas spends a third of its time on page faults, as its heap grows by a few pages at a time. So
+/// glibc is asked for one large heap of huge pages, unless the user has tuned it.
+std::vector<llvm::StringRef> environmentForPtxas() {
+  std::vector<llvm::StringRef> variables;
+  for (char **each = environ; each && *each; ++each)
+    variables.emplace_back(*each);
+  if (!getenv("GLIBC_TUNABLES"))
+    variables.emplace_back("GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x2000000");
+  return variables;
+}
+
 } // namespace
 
 sdk::Schema Toolkit::schema() {
@@ -91,7 +104,7 @@ std::string Toolkit::runPtxas(std::string_view ptx, const Architecture &architec
 
   std::string complaint;
   bool couldNotStart = false;
-  int status = llvm::sys::ExecuteAndWait(ptxasPath, arguments, std::nullopt,
+  int status = llvm::sys::ExecuteAndWait(ptxasPath, arguments, environmentForPtxas(),
                                          {llvm::StringRef(), log.path(), log.path()}, 0, 0, &complaint, &couldNotStart);
   if (couldNotStart)
     throw sdk::Error::unavailable("cannot run " + ptxasPath + ": " + complaint).withNote(remedy);

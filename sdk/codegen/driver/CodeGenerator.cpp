@@ -6,10 +6,10 @@
 
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/LegacyPassManager.h"
-#include "llvm/IR/OptBisect.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/PassInfo.h"
 #include "llvm/Passes/PassBuilder.h"
 
 #include <mutex>
@@ -44,25 +44,23 @@ private:
   std::multimap<MachineSpec, std::unique_ptr<TargetMachine>> idle;
 };
 
-/// For its lifetime, long functions skip straight-line strength reduction, whose time and memory are quadratic.
-class QuadraticPassGate : OptPassGate {
+/// Takes a target's passes, but for those that would cost much and give little.
+class LeanPassManager : public legacy::PassManager {
 public:
-  explicit QuadraticPassGate(Module &module)
-      : context(module.getContext()), previous(context.getOptPassGate()),
-        isLong(module.getInstructionCount() > kLongFunction) {
-    context.setOptPassGate(*this);
+  explicit LeanPassManager(const Module &module) : isLong(module.getInstructionCount() > kLongFunction) {}
+
+  void add(Pass *pass) override {
+    const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
+    StringRef name = info ? info->getPassArgument() : "";
+    // A line table has no variables to track. Straight-line strength reduction takes quadratic time and memory.
+    if (name == "livedebugvalues" || (name == "slsr" && isLong))
+      delete pass;
+    else
+      legacy::PassManager::add(pass);
   }
-  QuadraticPassGate(const QuadraticPassGate &) = delete;
-  ~QuadraticPassGate() override { context.setOptPassGate(previous); }
 
 private:
   static constexpr unsigned kLongFunction = 4000;
-
-  bool isEnabled() const override { return isLong; }
-  bool shouldRunPass(StringRef pass, StringRef) const override { return pass != "slsr"; }
-
-  LLVMContext &context;
-  OptPassGate &previous;
   bool isLong;
 };
 
@@ -136,8 +134,7 @@ FailureOr<std::string> CodeGenerator::emitAfresh(Module &module, CodeGenFileType
   raw_svector_ostream stream(output);
   {
     // Assembly is buffered until the passes are destroyed.
-    QuadraticPassGate gate(module);
-    legacy::PassManager manager;
+    LeanPassManager manager(module);
     if (machine->addPassesToEmitFile(manager, stream, nullptr, type))
       return emitBackendFault(location) << "LLVM cannot write this kind of file for " << spec.triple;
     if (failed(reportLlvmErrors(module.getContext(), location, [&] { manager.run(module); })))
