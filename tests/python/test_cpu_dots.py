@@ -47,6 +47,28 @@ def test_products_are_exact(cpu, name, dtype):
     check_products(dtype)
 
 
+@pytest.mark.parametrize("transposed", [False, True])
+def test_bfloat_products_keep_denormals(cpu, transposed):
+    m, n, k = 16, 128, 64
+    a, b, c = (small_integers(shape, seed=seed) for seed, shape in enumerate(((m, k), (k, n), (m, n))))
+    lone = np.zeros_like(a)
+    lone[-1, -1] = -(2.0**-133)
+    cases = {
+        "left": (a * 2.0**-130, b * 2.0**100, c * 2.0**-30),
+        "right": (a * 2.0**100, b * 2.0**-130, c * 2.0**-30),
+        "one element": (lone, b * 2.0**100, c * 0),
+        "products": (a * 2.0**-70, b * 2.0**-70, c * 0),
+        "addend": (a * 0, b, c * 2.0**-140),
+    }
+    for name, (left, right, total) in cases.items():
+        expected = left.astype(np.float64) @ right + total
+        product[(1,)](
+            *(x.T.copy() if transposed else x for x in (left, right)), total, m, n, k, tl.bfloat16, transposed
+        )
+        assert expected.any()
+        assert_array_equal(total, expected, err_msg=name)
+
+
 @pytest.mark.parametrize("name", [AVX2_WITH_VNNI])
 def test_byte_products_in_narrow_registers(cpu, name):
     prong.activate(name)

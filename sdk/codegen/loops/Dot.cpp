@@ -6,8 +6,12 @@
 // *words* of two or four steps, where the machine can multiply such groups and add the products at once.
 //
 // The left factor is read where it is, unless it is transposed or has to be made unsigned.
+//
+// The instruction for pairs of bf16 takes denormals for zero. So it never sees the addend, and where the factors are
+// small enough for that to matter, the pairs are multiplied in f32.
 
 #include "sdk/codegen/loops/Evaluator.h"
+#include "sdk/codegen/loops/Folding.h"
 #include "sdk/codegen/loops/Shuffles.h"
 #include "sdk/codegen/loops/Stages.h"
 
@@ -61,8 +65,12 @@ public:
         sumExcess();
       // Blocks of two neighbouring heights cover the rows, so that none is left with too few to keep the machine busy.
       int64_t height = rows / blocks, taller = rows % blocks;
-      emitBlocks(0, taller, 0, height + 1);
-      emitBlocks(taller, blocks - taller, taller * (height + 1), height);
+      emitEither(
+          builder, hasBfloatPairs() ? mayMeetDenormals() : builder.getFalse(), [&] { emitInF32(); },
+          [&] {
+            emitBlocks(0, taller, 0, height + 1);
+            emitBlocks(taller, blocks - taller, taller * (height + 1), height);
+          });
     });
     tiles.bind(op, home);
   }
@@ -190,6 +198,72 @@ private:
     });
   }
 
+  bool hasBfloatPairs() const { return group == 2 && element->isFloatTy(); }
+
+  /// The least biased exponent, or one less, among the nonzero bf16 of `outer` by `inner` vectors of words.
+  llvm::Value *leastExponent(int64_t outer, int64_t inner, int64_t lanes,
+                             function_ref<llvm::Value *(llvm::Value *, llvm::Value *)> wordsAt) {
+    llvm::Type *type = withLanes(builder.getInt16Ty(), 2 * lanes);
+    llvm::Value *ones = llvm::Constant::getAllOnesValue(type);
+    Values least = emitCountedLoop(builder, outer, ones, [&](llvm::Value *line, auto sofar) {
+      return emitCountedLoop(builder, inner, sofar, [&](llvm::Value *part, auto carried) {
+        // The shift drops the sign, and a zero then wraps round to the top.
+        llvm::Value *size = builder.CreateShl(builder.CreateBitCast(wordsAt(line, part), type), 1);
+        return Values{builder.CreateBinaryIntrinsic(llvm::Intrinsic::umin, carried[0], builder.CreateAdd(size, ones))};
+      });
+    });
+    return builder.CreateLShr(builder.CreateIntMinReduce(least.front()), 8);
+  }
+
+  /// Whether a factor, a product or a sum of products may be denormal.
+  llvm::Value *mayMeetDenormals() {
+    bool isDown = packedLeft.has_value();
+    auto [outer, inner] = isDown ? std::pair(depth, rows) : std::pair(rows, depth);
+    int64_t lanes = std::gcd(inner, kMaxLanes / group);
+    llvm::Value *left = leastExponent(outer, inner / lanes, lanes, [&](llvm::Value *line, llvm::Value *part) {
+      Coordinate across = counted(line, outer, 1), along = counted(part, inner / lanes, lanes);
+      return isDown ? leftWords(along, across, lanes) : leftWords(across, along, lanes);
+    });
+    llvm::Value *right = leastExponent(columns / width, depth, width, [&](llvm::Value *panel, llvm::Value *step) {
+      return panels.read(builder, inPanels(panel, counted(step, depth, 1)));
+    });
+    // Every sum is a multiple of the product of the factors' last places, which must be 2^-126 or more.
+    constexpr int kBias = 127, kFractionBits = 7, kLeastSum = 2 * (kBias + kFractionBits) - 126;
+    return builder.CreateOr({builder.CreateIsNull(left), builder.CreateIsNull(right),
+                             builder.CreateICmpULT(builder.CreateAdd(left, right), builder.getInt16(kLeastSum))});
+  }
+
+  /// The product of bf16 pairs without the machine's instruction, in less code and at a third of its speed.
+  void emitInF32() {
+    int64_t height = std::gcd<int64_t>(rows, 2);
+    repeat(rows / height, [&](llvm::Value *block) {
+      repeat(columns / width, [&](llvm::Value *panel) {
+        auto rowAt = [&](int64_t offset) { return counted(block, rows / height, height, offset); };
+        Values sums;
+        for (int64_t offset : llvm::seq(height))
+          sums.append(Evaluator(tiles).getWide(op.getC(), at(rowAt(offset), panelColumn(panel), width)));
+        sums = emitCountedLoop(builder, depth, sums, [&](llvm::Value *trip, ArrayRef<llvm::Value *> carried) {
+          Coordinate step = counted(trip, depth, 1);
+          llvm::Value *right = panels.read(builder, inPanels(panel, step));
+          Values next(carried);
+          for (auto [offset, sum] : llvm::enumerate(next))
+            for (bool isHigh : {false, true})
+              sum = multiplyAddFloats(halfOf(widen(builder, leftWords(rowAt(offset), step, 1), width), isHigh),
+                                      halfOf(right, isHigh), sum);
+          return next;
+        });
+        for (auto [offset, sum] : llvm::enumerate(sums))
+          result.write(builder, at(rowAt(offset), panelColumn(panel), width), sum);
+      });
+    });
+  }
+
+  /// One bf16 of each word, as an f32.
+  llvm::Value *halfOf(llvm::Value *words, bool isHigh) {
+    return builder.CreateBitCast(isHigh ? builder.CreateAnd(words, 0xffff0000) : builder.CreateShl(words, 16),
+                                 withLanes(element, width));
+  }
+
   /// `high * count + low`
   llvm::Value *joinCounters(llvm::Value *high, int64_t count, llvm::Value *low) {
     return builder.CreateNSWAdd(builder.CreateNSWMul(high, builder.getInt64(count)), low);
@@ -209,9 +283,12 @@ private:
   /// `number` counts the blocks of the matrix.
   void emitBlock(ArrayRef<Coordinate> blockRows, llvm::Value *panel, llvm::Value *number) {
     Evaluator evaluator(tiles);
+    auto addendAt = [&](const Coordinate &row) {
+      return evaluator.getWide(op.getC(), at(row, panelColumn(panel), width)).front();
+    };
     Values sums;
     for (const Coordinate &row : blockRows)
-      sums.append(evaluator.getWide(op.getC(), at(row, panelColumn(panel), width)));
+      sums.push_back(hasBfloatPairs() ? llvm::Constant::getNullValue(withLanes(element, width)) : addendAt(row));
 
     if (isLeftUnsigned) {
       llvm::Value *excess = panels.read(builder, inPanels(panel, Coordinate::constant(depth, 1)));
@@ -238,16 +315,20 @@ private:
       });
     });
     for (auto [row, sum] : llvm::zip_equal(blockRows, sums))
-      result.write(builder, at(row, panelColumn(panel), width), sum);
+      result.write(builder, at(row, panelColumn(panel), width),
+                   hasBfloatPairs() ? builder.CreateFAdd(addendAt(row), sum) : sum);
+  }
+
+  /// `lanes` words of the left factor, in the direction in which they lie.
+  llvm::Value *leftWords(const Coordinate &row, const Coordinate &step, int64_t lanes) {
+    return packedLeft ? packedLeft->read(builder, inPackedLeft(row, step, lanes))
+                      : wordsAlongDepth(/*isLeft=*/true, row, step, lanes);
   }
 
   void emitStep(ArrayRef<Coordinate> blockRows, llvm::Value *panel, const Coordinate &step, Values &sums) {
     llvm::Value *right = panels.read(builder, inPanels(panel, step));
-    for (auto [row, sum] : llvm::zip_equal(blockRows, sums)) {
-      llvm::Value *left = packedLeft ? packedLeft->read(builder, inPackedLeft(row, step, 1))
-                                     : wordsAlongDepth(/*isLeft=*/true, row, step, 1);
-      sum = multiplyAdd(widen(builder, left, width), right, sum);
-    }
+    for (auto [row, sum] : llvm::zip_equal(blockRows, sums))
+      sum = multiplyAdd(widen(builder, leftWords(row, step, 1), width), right, sum);
   }
 
   /// Calls one of the machine's dot intrinsics, for one register at a time.
@@ -267,7 +348,7 @@ private:
   }
 
   llvm::Value *multiplyAdd(llvm::Value *a, llvm::Value *b, llvm::Value *sum) {
-    if (group == 4 || (group == 2 && element->isFloatTy()))
+    if (group == 4 || hasBfloatPairs())
       return callByRegister(group == 4 ? tiles.machine.byteDot : tiles.machine.bfloatDot, {sum, a, b});
     if (group == 2) {
       auto unpack = [&](llvm::Value *words) {
@@ -279,8 +360,10 @@ private:
       return builder.CreateAdd(
           builder.CreateAdd(even, pickLanes(builder, products, llvm::createStrideMask(1, 2, width))), sum);
     }
-    if (element->isIntegerTy())
-      return builder.CreateAdd(builder.CreateMul(a, b), sum);
+    return element->isIntegerTy() ? builder.CreateAdd(builder.CreateMul(a, b), sum) : multiplyAddFloats(a, b, sum);
+  }
+
+  llvm::Value *multiplyAddFloats(llvm::Value *a, llvm::Value *b, llvm::Value *sum) {
     llvm::FastMathFlags mayFuse;
     mayFuse.setAllowContract();
     return builder.CreateFAddFMF(builder.CreateFMulFMF(a, b, mayFuse), sum, mayFuse);
