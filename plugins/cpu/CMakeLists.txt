@@ -1,5 +1,5 @@
 prong_add_compiler_library(prong_cpu_parts
-  SOURCES CpuBackend.cpp CpuKernel.cpp CpuRuntime.cpp OpenMpTeam.cpp Processor.cpp ThreadPool.cpp
+  SOURCES ByteShuffles.cpp CpuBackend.cpp CpuKernel.cpp CpuRuntime.cpp OpenMpTeam.cpp Processor.cpp ThreadPool.cpp
   LINK prong_objects
   LLVM aarch64codegen x86codegen)
 

@@ -1,6 +1,7 @@
 #include "plugins/cpu/CpuBackend.h"
 
 #include "core/ir/PortableMath.h"
+#include "plugins/cpu/ByteShuffles.h"
 #include "plugins/cpu/Processor.h"
 #include "sdk/codegen/objects/CompileToObject.h"
 #include "sdk/codegen/scalar/Lanes.h"
@@ -81,8 +82,12 @@ sdk::Artifact CpuBackend::compile(const sdk::CompileRequest &request) const {
   Processor processor(request.target);
   Compilation job(request);
   bool waits = mayWait(job.getKernel());
+  auto finish = [&](llvm::Module &module) {
+    if (processor.has("avx512bw"))
+      shuffleBytesAsWords(module);
+  };
   sdk::Artifact artifact = loops::compileToObject(job, request, kObjectSection, processor.getSpec(),
-                                                  processor.vectorMachine(), CpuScalarTarget());
+                                                  processor.vectorMachine(), CpuScalarTarget(), finish);
   artifact.plan.cooperative = request.options.get<bool>("launch_cooperative_grid");
   artifact.metadata[kMayWait] = artifact.plan.cooperative || waits;
   return artifact;

@@ -22,6 +22,7 @@ public:
 
   const sdk::Target &getTarget() const { return target; }
   const MachineSpec &getSpec() const { return spec; }
+  bool has(llvm::StringRef extension) const;
   loops::VectorMachine vectorMachine() const;
 
   /// Throws sdk::Error unless code for `other` runs here.
@@ -29,7 +30,6 @@ public:
 
 private:
   bool isX86() const { return subtarget->getTargetTriple().isX86(); }
-  bool has(llvm::StringRef extension) const;
 
   sdk::Target target;
   MachineSpec spec;

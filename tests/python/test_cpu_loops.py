@@ -202,6 +202,35 @@ def test_scattered_updates_that_are_saved_up_all_arrive(cpu, dtype):
     assert_array_equal(out, np.bincount(bins, x))
 
 
+@pytest.mark.parametrize(("dtype", "trips"), [(np.float32, 1), (np.int64, 2), (np.float16, 1)])
+def test_updates_of_ragged_rows_all_arrive(cpu, dtype, trips):
+    @triton.jit
+    def kernel(x, rows, spans, out, pitch, TRIPS: tl.constexpr):
+        r, c, program = tl.arange(0, 4), tl.arange(0, 64)[None, :], tl.program_id(0)
+        first, end, height = (
+            tl.load(spans + 3 * program),
+            tl.load(spans + 3 * program + 1),
+            tl.load(spans + 3 * program + 2),
+        )
+        places = out + tl.load(rows + 4 * program + r)[:, None] * pitch + c
+        for _ in range(TRIPS):
+            values = tl.load(x + program * 256 + offsets_2d(4, 64))
+            tl.atomic_add(places, values, (c >= first) & (c < end) & (r[:, None] < height))
+
+    # Neighbouring programs often share rows or lengths, and rows of 67 straddle the regions that are locked.
+    rng, programs = np.random.default_rng(0), 120
+    rows = rng.integers(0, 40, (programs // 4, 4), np.int32).repeat(4, 0)
+    spans = np.stack([rng.choice(each, programs) for each in ([0, 0, 0, 3], [0, 37, 64, 64], [3, 4])], 1).astype(
+        np.int32
+    )
+    x, out = small_integers((programs, 4, 64), dtype), fenced(np.zeros((40, 67), dtype))
+    kernel[(programs,)](x, rows, spans, out, 67, trips)
+    expected = np.zeros_like(out)
+    for tile, chosen, (first, end, height) in zip(x, rows, spans, strict=True):
+        np.add.at(expected[:, first:end], chosen[:height], trips * tile[:height, first:end])
+    assert_array_equal(out, expected)
+
+
 def load_ir(name, rows, width):
     """IR that defines %NAME.p, the pointers to a dense matrix, and %NAME.v, its values."""
     flat, tile = f"{rows * width}x", f"{rows}x{width}x"
@@ -287,3 +316,15 @@ def test_bytes_in_pairs_less_their_maximum(cpu):
     x, out = small_integers((2, 256), np.int8), np.zeros((256, 2), np.int8)
     kernel[(1,)](x, out)
     assert_array_equal(out, (x - x.max(0)).T)
+
+
+@pytest.mark.parametrize(("m", "n"), [(2, 256), (4, 64), (64, 4)])
+def test_bytes_change_places(cpu, m, n):
+    @triton.jit
+    def kernel(x, out, M: tl.constexpr, N: tl.constexpr):
+        rows = tl.load(x + offsets_2d(M, N))
+        tl.store(out + offsets_2d(N, M), rows.T ^ tl.load(x + tl.arange(0, N))[:, None])
+
+    x, out = random((m, n), np.int8), np.zeros((n, m), np.int8)
+    kernel[(1,)](x, out, m, n)
+    assert_array_equal(out, (x ^ x[0]).T)

@@ -7,11 +7,11 @@ using namespace mlir;
 
 namespace prong::loops {
 
-Access::Access(Tiles &tiles, const AccessFacts &facts, Value pointers, Value mask)
-    : tiles(tiles), builder(tiles.builder), facts(facts), pointers(pointers), mask(mask), shape(shapeOf(pointers)) {
-  isBox = facts.bounds ? holds(facts.bounds->guard) : facts.allTrue ? holds(facts.allTrue) : builder.getInt1(!mask);
-  if (facts.bounds)
-    tiles.maskBounds.try_emplace(mask, *facts.bounds);
+LiveBox::LiveBox(Tiles &tiles, const AccessFacts &facts, ArrayRef<int64_t> shape, Value mask) {
+  llvm::IRBuilderBase &builder = tiles.builder;
+  isBox = facts.bounds    ? holds(tiles, facts.bounds->guard)
+          : facts.allTrue ? holds(tiles, facts.allTrue)
+                          : builder.getInt1(!mask);
   for (auto [axis, size] : llvm::enumerate(shape)) {
     starts.push_back(builder.getInt64(0));
     ends.push_back(builder.getInt64(size));
@@ -21,6 +21,13 @@ Access::Access(Tiles &tiles, const AccessFacts &facts, Value pointers, Value mas
       ends.back() = choose(builder, isBox, bound(facts.bounds->hi[axis]), ends.back());
     }
   }
+}
+
+Access::Access(Tiles &tiles, const AccessFacts &facts, Value pointers, Value mask)
+    : LiveBox(tiles, facts, shapeOf(pointers), mask), tiles(tiles), builder(tiles.builder), facts(facts),
+      pointers(pointers), mask(mask), shape(shapeOf(pointers)) {
+  if (facts.bounds)
+    tiles.maskBounds.try_emplace(mask, *facts.bounds);
 }
 
 Access::Access(Tiles &tiles, const AccessFacts &facts, tt::LoadOp op)
@@ -39,7 +46,7 @@ Access::Access(Tiles &tiles, const AccessFacts &facts, tt::StoreOp op)
 llvm::Value *Access::isPlain() const {
   if (!facts.form)
     return builder.getFalse();
-  llvm::Value *plain = both(builder, isBox, holds(facts.form->guard));
+  llvm::Value *plain = both(builder, isBox, holds(tiles, facts.form->guard));
   if (unsigned axis = innermostAxis(shape); shape[axis] > 1)
     plain = both(builder, plain, equals(builder, tiles.scalar(facts.form->strides[axis]), builder.getInt64(1)));
   for (llvm::Value *start : starts)

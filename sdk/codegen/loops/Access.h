@@ -11,8 +11,21 @@
 
 namespace prong::loops {
 
+/// The i1 that says whether a guard of the analysis, which may be null, holds.
+inline llvm::Value *holds(Tiles &tiles, mlir::Value guard) {
+  return guard ? tiles.scalar(guard) : tiles.builder.getTrue();
+}
+
+/// If `isBox`, the live elements of an access are those from `starts` to `ends`, which are i64.
+struct LiveBox {
+  LiveBox(Tiles &tiles, const AccessFacts &facts, llvm::ArrayRef<int64_t> shape, mlir::Value mask);
+
+  llvm::Value *isBox;
+  Values starts, ends;
+};
+
 /// One load or store of a tile, at the point where it is emitted.
-class Access {
+class Access : LiveBox {
 public:
   Access(Tiles &tiles, const AccessFacts &facts, tt::LoadOp op);
   Access(Tiles &tiles, const AccessFacts &facts, tt::StoreOp op);
@@ -41,7 +54,6 @@ public:
 
 private:
   Access(Tiles &tiles, const AccessFacts &facts, mlir::Value pointers, mlir::Value mask);
-  llvm::Value *holds(mlir::Value guard) const { return guard ? tiles.scalar(guard) : builder.getTrue(); }
 
   void prefetchRows(llvm::Value *move);
 
@@ -65,10 +77,6 @@ private:
   bool isVolatile = false;
   /// Nothing touches the vectors that lie wholly past the ends.
   bool skipsDead = false;
-
-  /// If `isBox`, the live elements are those from `starts` to `ends`.
-  llvm::Value *isBox;
-  Values starts, ends;
 
   View staging;
   llvm::Value *allInArray = nullptr;

@@ -109,7 +109,7 @@ private:
 AccessFactsMap analyzeAccesses(tt::FuncOp kernel) {
   SmallVector<std::tuple<Operation *, Value, Value>> accesses;
   kernel.walk([&](Operation *op) {
-    llvm::TypeSwitch<Operation *>(op).Case<tt::LoadOp, tt::StoreOp>([&](auto access) {
+    llvm::TypeSwitch<Operation *>(op).Case<tt::LoadOp, tt::StoreOp, tt::AtomicRMWOp>([&](auto access) {
       if (isTile(access.getPtr()))
         accesses.emplace_back(op, access.getPtr(), access.getMask());
     });

@@ -1,4 +1,4 @@
-// What is known about the addresses and the mask of each load and store of a tile, as scalars of the kernel.
+// What is known about the addresses and the mask of each load, store and update of a tile, as scalars of the kernel.
 #pragma once
 
 #include "sdk/codegen/analysis/AffineForms.h"

@@ -7,6 +7,7 @@
 #include "sdk/codegen/loops/Shuffles.h"
 #include "sdk/codegen/scalar/Atomics.h"
 
+#include "mlir/IR/Matchers.h"
 #include "llvm/Transforms/Utils/LowerAtomic.h"
 
 using namespace mlir;
@@ -46,13 +47,20 @@ std::optional<int64_t> innerStep(const TileFacts &facts, Value pointers) {
   return facts.likelyStep(pointers, innermostAxis(shapeOf(pointers)));
 }
 
+/// The shape that has one element for each row.
+Shape rowsOf(ArrayRef<int64_t> shape) {
+  Shape rows(shape);
+  rows[innermostAxis(shape)] = 1;
+  return rows;
+}
+
 bool gainsFromLocks(tt::FuncOp kernel) {
   SmallVector<Value> rows;
   WalkResult result = kernel.walk([&](Operation *op) {
     auto update = dyn_cast<tt::AtomicRMWOp>(op);
     if (!update)
       return isAtomic(op) ? WalkResult::interrupt() : WalkResult::advance();
-    if (ArrayRef<int64_t> shape = shapeOf(update); !shape.empty() && shape[innermostAxis(shape)] >= 8)
+    if (ArrayRef<int64_t> shape = shapeOf(update); !shape.empty() && shape[innermostAxis(shape)] >= kShortestRow)
       rows.push_back(update.getPtr());
     return op->use_empty() && update.getScope() != tt::MemSyncScope::SYSTEM ? WalkResult::advance()
                                                                             : WalkResult::interrupt();
@@ -71,7 +79,8 @@ bool isAtomic(Operation *op) {
          (load && load.getIsVolatile());
 }
 
-AtomicUpdates::AtomicUpdates(Tiles &tiles, tt::FuncOp kernel) : tiles(tiles), builder(tiles.builder) {
+AtomicUpdates::AtomicUpdates(Tiles &tiles, const AccessFactsMap &facts, tt::FuncOp kernel)
+    : tiles(tiles), builder(tiles.builder), facts(facts) {
   if (tiles.machine.hasRegionLocks && gainsFromLocks(kernel)) {
     lockedRegion = builder.CreateAlloca(builder.getInt64Ty());
     builder.CreateStore(builder.getInt64(0), lockedRegion);
@@ -80,17 +89,36 @@ AtomicUpdates::AtomicUpdates(Tiles &tiles, tt::FuncOp kernel) : tiles(tiles), bu
   SmallVector<tt::AtomicRMWOp> last = findLastUpdates(kernel);
   if (last.empty())
     return;
-  TileFacts facts(kernel);
+  TileFacts steps(kernel);
+  auto allocateZeroed = [&](Type type) {
+    Home home = tiles.allocate(type, end);
+    builder.CreateMemSet(home.view.base, builder.getInt8(0), home.buffer->bytes, llvm::Align(kScratchAlignment));
+    return home.view;
+  };
   for (tt::AtomicRMWOp op : last) {
-    bool isByAddress = llvm::product_of(shapeOf(op)) > 1 && !innerStep(facts, op.getPtr());
-    auto allocate = [&](Type type) {
-      return tiles.allocate(isByAddress ? cast<RankedTensorType>(type).clone({kTableSize}) : type, end);
-    };
-    Home addresses = allocate(op.getPtr().getType());
-    builder.CreateMemSet(addresses.view.base, builder.getInt8(0), addresses.buffer->bytes,
-                         llvm::Align(kScratchAlignment));
-    pending.insert({op, {addresses.view, allocate(op.getType()).view, isByAddress}});
+    Type pointers = op.getPtr().getType(), operands = op.getType();
+    Pending &saved = pending[op];
+    saved.isByAddress = llvm::product_of(shapeOf(op)) > 1 && !innerStep(steps, op.getPtr());
+    if (saved.isByAddress) {
+      pointers = cast<RankedTensorType>(pointers).clone({kTableSize});
+      operands = cast<RankedTensorType>(operands).clone({kTableSize});
+    } else if (isByRows(op)) {
+      pointers = cast<RankedTensorType>(pointers).clone(rowsOf(shapeOf(op)));
+      saved.counts = allocateZeroed(tt::withElementType(pointers, IntegerType::get(op.getContext(), 64)));
+    }
+    saved.addresses = allocateZeroed(pointers);
+    saved.operands = tiles.allocate(operands, end).view;
   }
+}
+
+bool AtomicUpdates::isByRows(tt::AtomicRMWOp op) const {
+  if (!locksRegions() || !isTile(op.getPtr()))
+    return false;
+  const AccessFacts &known = facts.at(op);
+  unsigned inner = innermostAxis(shapeOf(op));
+  const std::optional<AxisStride> &stride = known.strides[inner];
+  return stride && matchPattern(stride->stride, m_One()) && known.run == shapeOf(op)[inner] &&
+         known.run >= kShortestRow && !known.oftenBreaks && (known.bounds || !op.getMask());
 }
 
 Nest AtomicUpdates::nestOf(tt::AtomicRMWOp op, ArrayRef<int64_t> shape) const {
@@ -99,8 +127,95 @@ Nest AtomicUpdates::nestOf(tt::AtomicRMWOp op, ArrayRef<int64_t> shape) const {
 }
 
 void AtomicUpdates::lower(tt::AtomicRMWOp op) {
-  Nest nest = nestOf(op, shapeOf(op));
   Prefetches prefetches = tiles.prefetchesFor({});
+  if (isByRows(op)) {
+    LiveBox live(tiles, facts.at(op), shapeOf(op), op.getMask());
+    unsigned inner = innermostAxis(shapeOf(op));
+    llvm::Value *hasRows = both(builder, live.isBox, holds(tiles, facts.at(op).strides[inner]->guard));
+    emitEither(
+        builder, both(builder, hasRows, builder.CreateIsNull(live.starts[inner])),
+        [&] { lowerRows(op, live, prefetches); }, [&] { lowerVectors(op, prefetches); });
+  } else {
+    lowerVectors(op, prefetches);
+  }
+  holdOnly(builder.getInt64(0));
+}
+
+void AtomicUpdates::lowerRows(tt::AtomicRMWOp op, const LiveBox &live, const Prefetches &prefetches) {
+  Nest vectors = nestOf(op, shapeOf(op)), rows = Nest::byElement(rowsOf(vectors.shape));
+  unsigned inner = innermostAxis(vectors.shape);
+  rows.starts = live.starts;
+  rows.ends = live.ends;
+  rows.starts[inner] = builder.getInt64(0);
+  llvm::Value *count = std::exchange(rows.ends[inner], builder.getInt64(1));
+  Nest row{Shape(vectors.shape.size(), 1), vectors.box};
+  row.shape[inner] = vectors.shape[inner];
+
+  const Pending *saved = pending.contains(op) && pending[op].counts ? &pending[op] : nullptr;
+  View operands = saved ? saved->operands : tiles.allocateTemporary(tiles.emitter.storageType(op.getType()), row.shape);
+  if (!saved)
+    for (unsigned axis : llvm::seq(inner))
+      operands.strides[axis] = builder.getInt64(0);
+  rows.emitCorners(builder, Position::origin(row.shape.size()), [&](const Position &start) {
+    llvm::Value *address = Evaluator(tiles).get(op.getPtr(), start), *isRepeated = builder.getFalse();
+    if (saved) {
+      isRepeated = builder.CreateAnd(builder.CreateICmpEQ(saved->addresses.read(builder, start), address),
+                                     builder.CreateICmpEQ(saved->counts->read(builder, start), count));
+      emitWhen(builder, builder.CreateNot(isRepeated), [&] { applySavedRow(op, *saved, start); });
+      saved->addresses.write(builder, start, address);
+      saved->counts->write(builder, start, count);
+    }
+    // Another thread is likely to have the lines, which are asked for once they are soon to be written.
+    llvm::Value *wanted = choose(builder, isRepeated, operands.address(builder, start), address);
+    row.emitCorners(builder, start, [&](const Position &corner) {
+      Position at = corner.spread(row.box);
+      prefetches.emit(vectors.shape, vectors.box, at);
+      emitPrefetch(builder, builder.CreateGEP(operands.element, wanted, corner.axes[inner].emitShared(builder)),
+                   Locality::FirstLevel, /*toWrite=*/true);
+      llvm::Value *value = Evaluator(tiles).getWide(op.getVal(), at).front();
+      operands.write(
+          builder, at,
+          emitGuarded(builder, isRepeated, [&] { return combine(op, operands.read(builder, at), value); }, value));
+    });
+    if (!saved)
+      applyRow(op, address, operands.base, count);
+  });
+}
+
+void AtomicUpdates::applySavedRow(tt::AtomicRMWOp op, const Pending &saved, const Position &row) {
+  llvm::Value *address = saved.addresses.read(builder, row), *count = saved.counts->read(builder, row);
+  applyRow(op, address, saved.operands.address(builder, row), count);
+}
+
+void AtomicUpdates::applyRow(tt::AtomicRMWOp op, llvm::Value *address, llvm::Value *operands, llvm::Value *count) {
+  llvm::Type *element = tiles.emitter.storageType(op.getType());
+  int64_t bytes = ScalarEmitter::storageBytes(op.getType()), lanes = llvm::product_of(nestOf(op, shapeOf(op)).box);
+  auto update = [&](llvm::Value *from, llvm::Value *to, int64_t step) {
+    emitFor(builder, {.lower = from, .upper = to, .step = builder.getInt64(step), .staysRolled = true},
+            [&](llvm::Value *index) {
+              llvm::Value *operand = builder.CreateGEP(element, operands, index);
+              updateHeld(op, builder.CreateGEP(element, address, index),
+                         builder.CreateAlignedLoad(withLanes(element, step), operand, llvm::Align(bytes)));
+            });
+  };
+  auto isLeft = [&](ArrayRef<llvm::Value *> done) { return Values{builder.CreateICmpSLT(done[0], count), done[0]}; };
+  std::ignore = emitWhile(builder, builder.getInt64(0), isLeft, [&](ArrayRef<llvm::Value *> done) {
+    llvm::Value *first = builder.CreateGEP(element, address, done[0]);
+    holdOnly(regionOf(first));
+    llvm::Value *bytesAfter =
+        builder.CreateAnd(builder.CreateNot(builder.CreatePtrToInt(first, count->getType())), (1 << kRegionBits) - 1);
+    llvm::Value *room = builder.CreateAdd(builder.CreateLShr(bytesAfter, llvm::Log2_64(bytes)), builder.getInt64(1));
+    llvm::Value *length = builder.CreateBinaryIntrinsic(llvm::Intrinsic::umin, room, builder.CreateSub(count, done[0]));
+    llvm::Value *whole = builder.CreateAdd(done[0], builder.CreateAnd(length, -lanes)),
+                *end = builder.CreateAdd(done[0], length);
+    update(done[0], whole, lanes);
+    update(whole, end, 1);
+    return Values{end};
+  });
+}
+
+void AtomicUpdates::lowerVectors(tt::AtomicRMWOp op, const Prefetches &prefetches) {
+  Nest nest = nestOf(op, shapeOf(op));
   nest.emit(builder, [&](const Position &at) {
     prefetches.emit(nest.shape, nest.box, at);
     Values values = Evaluator(tiles).getWide(op->getOperands(), at);
@@ -108,7 +223,7 @@ void AtomicUpdates::lower(tt::AtomicRMWOp op) {
     if (op.getMask())
       addresses = builder.CreateSelect(values[2], addresses, llvm::Constant::getNullValue(addresses->getType()));
     auto *saved = pending.find(op);
-    if (saved == pending.end())
+    if (saved == pending.end() || saved->second.counts)
       return apply(op, addresses, values[1]);
     if (!saved->second.isByAddress)
       return saveUp(op, at, addresses, values[1]);
@@ -118,7 +233,6 @@ void AtomicUpdates::lower(tt::AtomicRMWOp op) {
       saveUp(op, {{Coordinate::variable(builder.CreateAnd(index, kTableSize - 1), kTableSize, 1)}}, address, operand);
     });
   });
-  holdOnly(builder.getInt64(0));
 }
 
 void AtomicUpdates::saveUp(tt::AtomicRMWOp op, const Position &at, llvm::Value *addresses, llvm::Value *operands) {
@@ -140,7 +254,10 @@ void AtomicUpdates::saveUp(tt::AtomicRMWOp op, const Position &at, llvm::Value *
 void AtomicUpdates::flush() {
   for (auto &[op, saved] : llvm::reverse(pending)) {
     auto update = cast<tt::AtomicRMWOp>(op);
-    nestOf(update, saved.addresses.shape).emit(builder, [&](const Position &at) {
+    Nest nest = saved.counts ? Nest::byElement(saved.addresses.shape) : nestOf(update, saved.addresses.shape);
+    nest.emit(builder, [&](const Position &at) {
+      if (saved.counts)
+        return applySavedRow(update, saved, at);
       llvm::Value *addresses = saved.addresses.read(builder, at);
       emitWhen(builder, isAnyLive(builder, addresses),
                [&] { apply(update, addresses, saved.operands.read(builder, at)); });
@@ -189,6 +306,10 @@ void AtomicUpdates::apply(tt::AtomicRMWOp op, llvm::Value *addresses, llvm::Valu
 
 void AtomicUpdates::applyRun(tt::AtomicRMWOp op, llvm::Value *address, llvm::Value *operands) {
   holdOnly(regionOf(address));
+  updateHeld(op, address, operands);
+}
+
+void AtomicUpdates::updateHeld(tt::AtomicRMWOp op, llvm::Value *address, llvm::Value *operands) {
   llvm::Align alignment(ScalarEmitter::storageBytes(op.getType()));
   llvm::Value *old = builder.CreateAlignedLoad(operands->getType(), address, alignment);
   builder.CreateAlignedStore(combine(op, old, operands), address, alignment);

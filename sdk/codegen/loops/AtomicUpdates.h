@@ -5,20 +5,20 @@
 // can tell when such a last update takes effect, and other programs cannot count on it before the launch ends. So a
 // thread keeps the addresses and operands, folds in those of later programs while the addresses stay the same, and
 // applies them when the addresses change or it runs out of programs. Scattered elements, as in a histogram, are kept in
-// a table by their address, and others by their place in the tile.
+// a table by their address, and others by their place in the tile: a row at a time where they can be.
 //
 // *Region locks.* If such updates are a kernel's only atomics and they cover rows, a thread locks the region of memory
 // around an address and updates it with ordinary vector instructions. See `VectorMachine::hasRegionLocks`.
 #pragma once
 
-#include "sdk/codegen/loops/Tiles.h"
+#include "sdk/codegen/loops/Access.h"
 
 namespace prong::loops {
 
 class AtomicUpdates {
 public:
   /// Chooses the way for each update of `kernel`, and emits the code that runs before the first program.
-  AtomicUpdates(Tiles &tiles, tt::FuncOp kernel);
+  AtomicUpdates(Tiles &tiles, const AccessFactsMap &facts, tt::FuncOp kernel);
 
   bool locksRegions() const { return lockedRegion != nullptr; }
   /// Whether `op` is one for `lower`.
@@ -33,7 +33,16 @@ private:
     View addresses;
     View operands;
     bool isByAddress;
+    /// For an update by rows, which has one address for each: how many elements from there on are live.
+    std::optional<View> counts;
   };
+  /// Whether `op` is done under locks, and its live elements are likely to be the starts of contiguous rows.
+  bool isByRows(tt::AtomicRMWOp op) const;
+  void lowerVectors(tt::AtomicRMWOp op, const Prefetches &prefetches);
+  void lowerRows(tt::AtomicRMWOp op, const LiveBox &live, const Prefetches &prefetches);
+  /// Updates the i64 `count` elements at `address` with those at `operands`.
+  void applyRow(tt::AtomicRMWOp op, llvm::Value *address, llvm::Value *operands, llvm::Value *count);
+  void applySavedRow(tt::AtomicRMWOp op, const Pending &saved, const Position &row);
   Nest nestOf(tt::AtomicRMWOp op, llvm::ArrayRef<int64_t> shape) const;
   using ElementUpdate = llvm::function_ref<void(llvm::Value *address, llvm::Value *operand)>;
   void forEachLive(llvm::Value *addresses, llvm::Value *operands, ElementUpdate update);
@@ -41,12 +50,15 @@ private:
   void apply(tt::AtomicRMWOp op, llvm::Value *addresses, llvm::Value *operands);
   /// Updates consecutive elements of one region.
   void applyRun(tt::AtomicRMWOp op, llvm::Value *address, llvm::Value *operands);
+  /// The same where the thread holds that region.
+  void updateHeld(tt::AtomicRMWOp op, llvm::Value *address, llvm::Value *operands);
   llvm::Value *combine(tt::AtomicRMWOp op, llvm::Value *old, llvm::Value *operands);
   llvm::Value *regionOf(llvm::Value *address);
   void holdOnly(llvm::Value *region);
 
   Tiles &tiles;
   llvm::IRBuilderBase &builder;
+  const AccessFactsMap &facts;
   llvm::SmallMapVector<mlir::Operation *, Pending, 1> pending;
   /// Points to the number of the region that the thread holds, or to 0.
   llvm::Value *lockedRegion = nullptr;

@@ -25,13 +25,6 @@ Value *pickLanes(IRBuilderBase &builder, Value *value, ArrayRef<int> chosen) {
     return builder.CreateExtractElement(value, chosen.front());
   if (equal(chosen, seq<int>(type->getNumElements())))
     return value;
-  // LLVM 22 can go round for ever on an AVX-512 shuffle that doubles each byte, so a product does that.
-  if (int lanes = type->getNumElements();
-      type->getElementType()->isIntegerTy(8) && lanes >= 32 && equal(chosen, createReplicatedMask(2, lanes))) {
-    Value *words = builder.CreateZExt(value, withLanes(builder.getInt16Ty(), lanes));
-    return builder.CreateBitCast(builder.CreateMul(words, ConstantInt::get(words->getType(), 0x101)),
-                                 withLanes(builder.getInt8Ty(), chosen.size()));
-  }
   return builder.CreateShuffleVector(value, chosen);
 }
 

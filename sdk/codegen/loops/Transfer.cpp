@@ -75,7 +75,7 @@ void Access::transferVector(const Position &corner, const Shape &box) {
   for (auto [side, dense, stride] : llvm::zip_equal(box, denseStrides(box), facts.strides)) {
     if (side == 1)
       continue;
-    hasStrides = both(builder, hasStrides, stride ? holds(stride->guard) : builder.getFalse());
+    hasStrides = both(builder, hasStrides, stride ? holds(tiles, stride->guard) : builder.getFalse());
     mayHaveStrides &= stride.has_value();
     isContiguous &= stride && knownInt(tiles.scalar(stride->stride)) == dense;
   }
