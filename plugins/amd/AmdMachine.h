@@ -10,6 +10,8 @@ class AmdMachine final : public Machine {
 public:
   explicit AmdMachine(Architecture architecture) : architecture(architecture) {}
 
+  bool mayBeInstruction(llvm::StringRef word) const override { return !word.contains('.'); }
+
   // Threads.cpp
   MachineLimits limits() const override;
   void markKernel(llvm::Function &function, unsigned threads) const override;

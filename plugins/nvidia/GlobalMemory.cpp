@@ -56,6 +56,12 @@ void NvidiaMachine::store(Builder &builder, const GlobalAccess &access, Value *v
            InlinePtx::Effects::Memory);
 }
 
+void NvidiaMachine::prefetch(Builder &builder, const GlobalAccess &access) const {
+  InlinePtx ptx(builder);
+  std::string guard = ptx.guard(access.predicate), address = ptx.address(access.pointer);
+  ptx.emit(guard + "prefetch.global.L2 " + address + ";", InlinePtx::Effects::Memory);
+}
+
 void NvidiaMachine::copyAsync(Builder &builder, Value *destination, const GlobalAccess &source) const {
   unsigned bytes = source.type->getPrimitiveSizeInBits() / 8;
   InlinePtx ptx(builder);

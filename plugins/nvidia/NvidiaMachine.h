@@ -13,6 +13,9 @@ public:
   /// Whether `exp2` may give zero for a denormal.
   bool flushesDenormals = true;
 
+  /// Only PTX's modifiers have underscores.
+  bool mayBeInstruction(llvm::StringRef word) const override { return !word.split('.').first.contains('_'); }
+
   // Threads.cpp
   MachineLimits limits() const override;
   void markKernel(llvm::Function &function, unsigned threads) const override;
@@ -30,6 +33,8 @@ public:
   // GlobalMemory.cpp
   llvm::Value *load(Builder &builder, const GlobalAccess &access, llvm::Value *other) const override;
   void store(Builder &builder, const GlobalAccess &access, llvm::Value *value) const override;
+  bool canPrefetch() const override { return true; }
+  void prefetch(Builder &builder, const GlobalAccess &access) const override;
   llvm::StringRef scopeName(tt::MemSyncScope scope) const override;
   unsigned atomicVectorLimit(tt::AtomicRMWOp op) const override;
   llvm::Value *atomicUpdate(Builder &builder, tt::AtomicRMWOp op, llvm::Value *pointer,

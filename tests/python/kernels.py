@@ -30,3 +30,8 @@ def copy(x, out, n, BLOCK: tl.constexpr):
 def add(x, y, out, n, BLOCK: tl.constexpr = 64):
     i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     tl.store(out + i, tl.load(x + i, mask=i < n) + tl.load(y + i, mask=i < n), mask=i < n)
+
+
+def shows(target, kernel, text, stage="ttgir"):
+    """Whether a stage of the code has `text`. Only NVIDIA's is looked at."""
+    return not target.target.startswith("cuda") or text in kernel.asm[stage]

@@ -150,7 +150,7 @@ def load_matrix(x, M: tl.constexpr, N: tl.constexpr):
 
 
 @pytest.mark.parametrize("along_k", [True, False])
-def test_scaled_product_of_e2m1_and_e5m2(cpu, along_k):
+def test_scaled_product_of_e2m1_and_e5m2(target, along_k):
     @triton.jit
     def kernel(a, a_scale, b, b_scale, out, ALONG_K: tl.constexpr):
         lhs = load_matrix(a, 32 if ALONG_K else 16, 32 if ALONG_K else 64)

@@ -4,17 +4,12 @@ import numpy as np
 import pytest
 import triton
 import triton.language as tl
-from kernels import offsets_2d, store_flat
+from kernels import offsets_2d, shows, store_flat
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import aligned, random, small_integers
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 import prong
-
-
-def shows(target, kernel, text, stage="ttgir"):
-    """Whether a stage of the code has `text`. Only NVIDIA's is looked at."""
-    return not target.target.startswith("cuda") or text in kernel.asm[stage]
 
 
 def matrix(*shape, seed=0):

@@ -5,6 +5,7 @@
 #include "sdk/codegen/simt/GeneralAccesses.h"
 #include "sdk/codegen/simt/SharedTile.h"
 #include "sdk/codegen/simt/Words.h"
+#include "sdk/codegen/simt/rewrite/CacheWarming.h"
 
 namespace prong {
 namespace {
@@ -195,7 +196,15 @@ static Values loadThroughShared(Program &program, tt::LoadOp op) {
   return registers;
 }
 
+static void prefetch(Program &program, tt::LoadOp op) {
+  RunAccesses accesses(program, op, op.getMask(), {}, program.layoutOf(op).copyBits());
+  for (unsigned run = 0; run < accesses.runs.size(); ++run)
+    program.machine.prefetch(program.builder, accesses.whole(run));
+}
+
 void lowerLoad(Program &program, tt::LoadOp op) {
+  if (onlyWarmsCache(op))
+    return prefetch(program, op);
   Values registers = op->hasAttr("tt.through_shared_memory") ? loadThroughShared(program, op) : Values();
   program.bind(op, registers.empty() ? loadRegisters(program, op) : registers);
 }

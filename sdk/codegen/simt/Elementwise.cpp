@@ -7,6 +7,7 @@
 #include "sdk/codegen/simt/Words.h"
 
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/Support/Regex.h"
 
 namespace prong {
 
@@ -90,6 +91,16 @@ static llvm::Type *operandType(llvm::Type *element, unsigned pack) {
   return together > 1 ? wordsType(element, together) : element;
 }
 
+/// The name of the first instruction, or nothing. Comments, directives, labels and a predicate may come before it.
+static llvm::StringRef firstInstruction(llvm::StringRef assembly) {
+  static const llvm::Regex pattern(
+      R"(^([[:space:]{]|(//|;|#)[^)"
+      "\n]*\n"
+      R"(|\.[^;]*;|@[^[:space:]]+[[:space:]]|[[:alnum:]_$]+:)*([[:alpha:]][[:alnum:]_.]*)([[:space:];]|$))");
+  llvm::SmallVector<llvm::StringRef> groups;
+  return pattern.match(assembly, &groups) ? groups[3] : "";
+}
+
 llvm::LogicalResult lowerInlineAssembly(Program &program, tt::ElementwiseInlineAsmOp op) {
   llvm::IRBuilderBase &builder = program.builder;
   unsigned pack = op.getPackedElement();
@@ -106,6 +117,9 @@ llvm::LogicalResult lowerInlineAssembly(Program &program, tt::ElementwiseInlineA
                          : outputs.size() > 1 ? llvm::StructType::get(builder.getContext(), outputs)
                                               : outputs.front();
   auto *signature = llvm::FunctionType::get(returned, typesOf(op.getArgs().getTypes()), false);
+  if (llvm::StringRef word = firstInstruction(op.getAsmString()); !program.machine.mayBeInstruction(word))
+    return op.emitError() << "this inline assembly is for another kind of GPU: the target has no instruction '" << word
+                          << "'";
   if (!llvm::isPowerOf2_32(pack))
     return emitBadInput(op.getLoc()) << "inline assembly packs " << pack << " elements, which is no power of two";
   if (llvm::Error error = llvm::InlineAsm::verify(signature, op.getConstraints()))

@@ -10,11 +10,13 @@
 #include "sdk/codegen/simt/matrix/DotLegalization.h"
 #include "sdk/codegen/simt/rewrite/AtomicOrders.h"
 #include "sdk/codegen/simt/rewrite/AtomicSums.h"
+#include "sdk/codegen/simt/rewrite/CacheWarming.h"
 #include "sdk/codegen/simt/rewrite/EarlyLoads.h"
 #include "sdk/codegen/simt/rewrite/FlatIndices.h"
 #include "sdk/codegen/simt/rewrite/Interleaving.h"
 #include "sdk/codegen/simt/rewrite/RepeatedLoads.h"
 #include "sdk/codegen/simt/rewrite/RollTiles.h"
+#include "sdk/codegen/simt/rewrite/RunningTotals.h"
 #include "sdk/codegen/simt/rewrite/SmallIntegers.h"
 #include "sdk/codegen/simt/rewrite/TrueMasks.h"
 #include "sdk/codegen/simt/rewrite/TruthValues.h"
@@ -93,6 +95,8 @@ FailureOr<KernelPlan> layOutKernel(tt::FuncOp kernel, const Machine &machine, co
   delayWidening(kernel);
   KernelPlan plan(wanted.fitGeometry ? fitGeometry(kernel, geometry) : geometry);
   ThreadShape threads = plan.geometry.threads;
+  if (wanted.warmCache && machine.canPrefetch())
+    warmCache(kernel);
   legalizeDots(kernel, machine, threads.warpBits);
   TileFacts facts(kernel);
   plan.guards = chooseVectorWidths(kernel, facts);
@@ -123,6 +127,8 @@ FailureOr<KernelPlan> layOutKernel(tt::FuncOp kernel, const Machine &machine, co
     if (auto found = matrices.find(dot); found != matrices.end())
       plan.matrices.insert(*found);
   });
+  if (wanted.deferTotals)
+    deferRunningTotals(kernel);
   if (failed(verifyLaidOut(kernel, plan.matrices)))
     return failure();
   markPairs(plan.matrices);

@@ -71,6 +71,9 @@ public:
   /// Gives `other`, of the access's type, where the predicate is false.
   virtual llvm::Value *load(Builder &builder, const GlobalAccess &access, llvm::Value *other) const;
   virtual void store(Builder &builder, const GlobalAccess &access, llvm::Value *value) const;
+  /// Asks the cache for what the access would read, and does not wait.
+  virtual bool canPrefetch() const { return false; }
+  virtual void prefetch(Builder &builder, const GlobalAccess &access) const {}
   /// Whether `op`, a load, store or atomic update, should get a Window if one can be found. No volatile load may.
   virtual bool takesWindow(mlir::Operation *op) const { return false; }
 
@@ -114,6 +117,9 @@ public:
                                             llvm::Value *value) const {
     return nullptr;
   }
+
+  /// False for a word, such as `mov.b32`, that is not even spelled like one of this machine's instructions.
+  virtual bool mayBeInstruction(llvm::StringRef word) const { return true; }
 
   /// Prints as C's printf would. The arguments are i32, i64, double or pointers.
   virtual void print(Builder &builder, llvm::StringRef format, llvm::ArrayRef<llvm::Value *> arguments) const = 0;

@@ -14,6 +14,8 @@ struct Optimizations {
   bool compareTruthValues = true;
   bool weakenAtomics = true;
   bool combineAtomics = true;
+  bool deferTotals = true;
+  bool warmCache = true;
   bool unpackInRegisters = true;
   bool transposeDots = true;
   bool skipTrueMasks = true;
@@ -33,6 +35,8 @@ struct Optimizations {
       {"compare_truth_values", &Optimizations::compareTruthValues, "Keep the comparisons of a sort in predicates"},
       {"weaken_atomics", &Optimizations::weakenAtomics, "Drop the fences of an atomic that order nothing"},
       {"combine_atomics", &Optimizations::combineAtomics, "Add several programs' integers before their atomic sum"},
+      {"defer_totals", &Optimizations::deferTotals, "Finish the reductions of a running total once, after its loop"},
+      {"warm_cache", &Optimizations::warmCache, "In a small grid, ask the cache for what a loop will load next"},
       {"unpack_in_registers", &Optimizations::unpackInRegisters,
        "Load packed factors once, and unpack them where the matrix instruction needs them"},
       {"transpose_dots", &Optimizations::transposeDots, "Compute a transposed product where that suits the factors"},

@@ -9,16 +9,16 @@ namespace prong {
 constexpr unsigned kPartialBitsPerThread = 3;
 constexpr unsigned kChainBits = 5;
 
-/// Whether swapping the two sides never changes a bit of the result.
-static bool isSymmetric(mlir::Region &combiner) {
-  mlir::Block &body = combiner.front();
-  return body.getOperations().size() == 2 && body.front().hasTrait<mlir::OpTrait::IsCommutative>() &&
-         llvm::equal(body.front().getOperands(), body.getArguments()) &&
-         llvm::equal(body.getTerminator()->getOperands(), body.front().getResults());
+mlir::Operation *commutativeCombiner(tt::ReduceOp op) {
+  mlir::Block &body = op.getCombineOp().front();
+  bool isOneOp = body.getOperations().size() == 2 && body.front().hasTrait<mlir::OpTrait::IsCommutative>() &&
+                 llvm::equal(body.front().getOperands(), body.getArguments()) &&
+                 llvm::equal(body.getTerminator()->getOperands(), body.front().getResults());
+  return isOneOp ? &body.front() : nullptr;
 }
 
-/// Combines away the bases of registers and lanes that lie on `axis`, a mask of index bits. Returns the lanes' bits.
-static unsigned reduceWithinWarp(Program &program, Elements &elements, BitVector32 axis, Combiner &combine) {
+/// Combines away the bases of registers that lie on `axis`, a mask of index bits.
+static void reduceWithinThread(Elements &elements, BitVector32 axis, Combiner &combine) {
   LinearLayout::Bases &registers = elements.layout.registers;
   // Short chains and then a tree: in a chain, a sum fuses with each product before it, and needs few registers.
   for (unsigned bit = 0, chained = kChainBits; bit < registers.size();) {
@@ -41,11 +41,45 @@ static unsigned reduceWithinWarp(Program &program, Elements &elements, BitVector
     registers.erase(registers.begin() + bit, registers.begin() + bit + bits);
     chained = 1;
   }
+}
 
+/// Combines the lanes that differ in `bit`, of which each finishes half of the registers. That bit then tells the
+/// halves apart, and every later step has half the work.
+static void shareOut(Program &program, Elements &elements, unsigned bit, Combiner &combine) {
+  llvm::Value *isLow = program.hasNoneOf(1U << bit);
+  auto choose = [&](const Values &low, const Values &high) {
+    return llvm::map_to_vector(llvm::zip_equal(low, high), [&](auto pair) {
+      return program.builder.CreateSelect(isLow, std::get<0>(pair), std::get<1>(pair));
+    });
+  };
+  size_t half = elements.tuples.size() / 2;
+  for (size_t reg = 0; reg < half; ++reg) {
+    Values &low = elements.tuples[reg], &high = elements.tuples[half + reg];
+    Values received = shuffleTuple(program, choose(high, low), program.builder.getInt32(1U << bit));
+    low = combine(choose(low, high), received);
+  }
+  elements.tuples.truncate(half);
+  elements.layout.lanes[bit] = elements.layout.registers.pop_back_val();
+}
+
+/// Combines away the bases of registers and lanes that lie on `axis`. Returns the bits of the lanes that now hold
+/// copies.
+static unsigned reduceWithinWarp(Program &program, Elements &elements, BitVector32 axis, Combiner &combine) {
+  reduceWithinThread(elements, axis, combine);
+  auto onAxis = [&](const LinearLayout::Bases &bases) {
+    return llvm::count_if(bases, [&](BitVector32 basis) { return basis & axis; });
+  };
+  // Results that were shared out take one more shuffle each to come back.
+  bool sharesOut =
+      onAxis(elements.layout.warps) > 0 || (onAxis(elements.layout.lanes) > 2 && elements.tuples.size() > 2);
   unsigned reducedLanes = 0;
   for (auto [bit, basis] : llvm::enumerate(elements.layout.lanes)) {
     if ((basis & axis) == 0)
       continue;
+    if (sharesOut && elements.tuples.size() > 1) {
+      shareOut(program, elements, bit, combine);
+      continue;
+    }
     for (Values &tuple : elements.tuples)
       tuple = combine(tuple, shuffleTuple(program, tuple, program.builder.getInt32(1U << bit)));
     reducedLanes |= 1U << bit;
@@ -82,7 +116,7 @@ llvm::LogicalResult lowerReduce(Program &program, tt::ReduceOp op) {
     reducedLanes = reduceWithinWarp(program, elements, axis, combine);
   }
   // Two lanes combined the same pair in opposite orders. Were they to differ, they might later branch apart.
-  if (reducedLanes != 0 && !isSymmetric(op.getCombineOp()))
+  if (reducedLanes != 0 && !commutativeCombiner(op))
     for (Values &tuple : elements.tuples)
       tuple = shuffleTuple(program, tuple, program.builder.CreateAnd(program.thread(), reducedLanes));
 

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/ir/Ops.h"
+
+namespace prong {
+
+/// A few programs that each loop for long spend their time waiting for memory. This asks the cache for what a later
+/// iteration will load, which changes no value and so needs no proof that the stores in between leave it alone:
+///
+///     for i in range(n):               for i in range(n):
+///                                        if the grid is small and i + 1 < n:
+///                               =>         prefetch(x + at(i + 1), mask(i + 1))
+///       load(x + at(i), mask(i))         load(x + at(i), mask(i))
+///
+/// A large grid keeps the memory busy by itself. Loops with dots have a pipeline, and are left alone.
+void warmCache(tt::FuncOp kernel);
+
+/// Whether `op` is one of those requests. Nothing uses its result.
+bool onlyWarmsCache(tt::LoadOp op);
+
+} // namespace prong
