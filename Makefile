@@ -26,7 +26,6 @@ RUN := PYTHONPATH=$(PACKAGE) $(BIN)/python
 RUN_NEWEST := PYTHONPATH=$(PACKAGE):$(abspath $(NEWEST_TRITON)) $(BIN)/python
 # Where the CUDA toolkit is missing, the command's tests find ptxas in Triton's wheel.
 TRITON_TOOLS := $(abspath $(VENV))/lib/python3*/site-packages/triton/backends/nvidia/bin
-WORKLOADS := bench/workloads/run.py
 
 .PHONY: build demo test lint bench packages venv
 
@@ -53,30 +52,7 @@ lint: build
 	$(BIN)/mypy
 
 bench: build | $(NEWEST_TRITON)
-ifneq ($(shell command -v nvidia-smi),)
-	$(RUN) $(WORKLOADS) time --device cuda --json $(BUILD)/stock.json
-	$(RUN) $(WORKLOADS) time --device cuda --prong cuda --json $(BUILD)/prong.json
-	$(RUN) bench/chart.py $(BUILD)/stock.json $(BUILD)/prong.json $(BUILD)/gpu.svg
-	$(RUN) $(WORKLOADS) time --device cuda --modules variants,varied --json $(BUILD)/stock.json
-	$(RUN) $(WORKLOADS) time --device cuda --modules variants,varied --prong cuda --against $(BUILD)/stock.json
-	$(RUN) bench/launch.py --target cuda
-	$(RUN) bench/autotune.py --target cuda
-	$(BUILD)/bin/prong_launch_from_c cuda
-endif
-	$(RUN_NEWEST) $(WORKLOADS) time --prong cpu
-	$(RUN_NEWEST) $(WORKLOADS) time --prong cpu --modules varied
-	$(RUN_NEWEST) bench/cpu.py
-	$(RUN_NEWEST) $(WORKLOADS) compile --prong cpu
-	$(RUN_NEWEST) $(WORKLOADS) compile --stock cuda:90:32 --json $(BUILD)/stock.json
-	$(RUN_NEWEST) $(WORKLOADS) compile --prong cuda:sm_90a --against $(BUILD)/stock.json
-	$(RUN) bench/amd.py
-	$(RUN_NEWEST) bench/autotune.py --target cuda:sm_90a
-	$(RUN_NEWEST) bench/compile_command.py $(BUILD)/bin/prong
-	$(RUN_NEWEST) bench/scaling.py
-	$(RUN_NEWEST) bench/launch.py --target cpu
-	$(BUILD)/bin/prong_launch_from_c cpu
-	PATH="$$PATH:$$(echo $(TRITON_TOOLS))" \
-	  $(BUILD)/bin/prong_launch_from_c cuda $(abspath $(BUILD))/tests/lib/libprong_stand_in_driver.so
+	$(RUN_NEWEST) bench/all.py --chart $(BUILD)/gpu.svg
 
 packages:
 	@if [ "$$(dpkg-query -W -f '$${db:Status-Status}\n' $(PACKAGES) 2>&1 | sort -u)" != installed ]; then \

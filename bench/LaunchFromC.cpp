@@ -1,7 +1,7 @@
 // The host time of one launch through the C API. On a GPU of NVIDIA's, also that of the driver's own call.
 //
-//     prong_launch_from_c cpu
-//     prong_launch_from_c cuda [DRIVER_LIBRARY]
+//     prong_launch_from_c add.ttir cpu
+//     prong_launch_from_c add.ttir cuda [DRIVER_LIBRARY]
 
 #include "prong/prong.h"
 #include "prong/sdk/Artifact.h"
@@ -63,13 +63,13 @@ double timeDriver(const char *library, prong_device *device, const sdk::Artifact
   });
 }
 
-void measure(const char *target, const char *library) {
+void measure(const char *file, const char *target, const char *library) {
   std::string source;
-  std::getline(std::ifstream(KERNEL_FILE), source, '\0');
+  std::getline(std::ifstream(file), source, '\0');
   sdk::AbiStorage storage;
   sdk::Properties defaults{{"driver", std::string(library)}};
   prong_host_config config{.size = sizeof config, .option_defaults = sdk::toAbi(defaults, storage)};
-  prong_compile_job job{sizeof job, sdk::toAbi(std::string_view(source)), KERNEL_FILE, target};
+  prong_compile_job job{sizeof job, sdk::toAbi(std::string_view(source)), file, target};
   prong_host *host = nullptr;
   prong_artifact *compiled = nullptr;
   prong_device *device = nullptr;
@@ -100,7 +100,9 @@ void measure(const char *target, const char *library) {
 } // namespace
 
 int main(int count, char **words) try {
-  measure(count > 1 ? words[1] : "cpu", count > 2 ? words[2] : "libcuda.so.1");
+  if (count < 3)
+    throw std::runtime_error("usage: prong_launch_from_c bench/add.ttir TARGET [DRIVER_LIBRARY]");
+  measure(words[1], words[2], count > 3 ? words[3] : "libcuda.so.1");
 } catch (const std::exception &error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -97,6 +97,7 @@ def main() -> None:
     both = [(stock[workload], ours[workload]) for workload in stock if workload in ours]
     speedup = statistics.geometric_mean(theirs.ms / own.ms for theirs, own in both)
     print(f"\nOn the {len(both)} that both compile, Prong compiles {speedup:.2f}x as fast (geometric mean).")
+    print(f"The worst is {min(theirs.ms / own.ms for theirs, own in both):.2f}x.")
     for label, mean in (("Arithmetic", statistics.fmean), ("Geometric", statistics.geometric_mean)):
         theirs, own = (mean(code.registers for code in side) for side in zip(*both, strict=True))
         print(f"{label} mean of the vector registers: {theirs:.1f} / {own:.1f}.")

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -35,14 +36,27 @@ def choose(target: str, stock: bool, has_device: bool) -> None:
         triton.runtime.driver.set_active(NoDevice())
 
 
-def measure_in_new_process(target: str, side: str) -> dict[str, float]:
+def measure_in_new_process(target: str, side: str, patience: float | None) -> dict[str, float]:
+    """Gives nothing if it takes longer than `patience` seconds."""
     with tempfile.TemporaryDirectory() as caches:
         environment = os.environ | {"TRITON_CACHE_DIR": f"{caches}/triton", "PRONG_CACHE": f"{caches}/prong"}
         command = [sys.executable, sys.argv[0], "--target", target, "--only", side]
-        return json.loads(subprocess.check_output(command, env=environment))
+        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, process_group=0) as child:
+            try:
+                output = child.communicate(timeout=patience)[0]
+            except subprocess.TimeoutExpired:
+                return {}
+            finally:
+                if child.returncode is None:
+                    os.killpg(child.pid, signal.SIGKILL)  # With its ptxas.
+        if child.returncode:
+            sys.exit(f"the {side} side failed")
+        return json.loads(output)
 
 
-def compare(measure: Callable[[str, bool], dict[str, float]], unit: str, target: str, usage: str) -> None:
+def compare(
+    measure: Callable[[str, bool], dict[str, float]], unit: str, target: str, usage: str, patience: float | None = None
+) -> None:
     """The main function of a script whose `measure(target, stock)` gives times by name."""
     parser = argparse.ArgumentParser(description=usage, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--target", default=target)
@@ -51,7 +65,11 @@ def compare(measure: Callable[[str, bool], dict[str, float]], unit: str, target:
     if args.only:
         print(json.dumps(measure(args.target, args.only == "stock")))
         return
-    ours, stock = (measure_in_new_process(args.target, side) for side in ("prong", "stock"))
+    ours, stock = (
+        measure_in_new_process(args.target, "prong", None),
+        measure_in_new_process(args.target, "stock", patience),
+    )
     print(f"{'':14}{'Prong ' + unit:>12}{'stock ' + unit:>12}{'ratio':>8}")
     for name in ours:
-        print(f"{name:14}{ours[name]:12.2f}{stock[name]:12.2f}{stock[name] / ours[name]:7.1f}x")
+        theirs = f"{stock[name]:12.2f}{stock[name] / ours[name]:7.1f}x" if stock else f"   not done in {patience} s"
+        print(f"{name:14}{ours[name]:12.2f}{theirs}")
