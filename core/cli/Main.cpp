@@ -223,9 +223,10 @@ int runCommandLine(int count, char **words) {
   std::apply([&](auto &...command) { (offer(command), ...); }, commands);
   app.footer("`prong COMMAND --help` gives examples. The exit status is 1 for a failed job and 2 for a wrong call.\n\n"
              "Environment:\n"
-             "  PRONG_REGISTRY  More registry files or folders, separated by colons\n"
-             "  PRONG_CACHE     The folder of the compile cache, or `off`\n"
-             "  PRONG_LOG       Set it to 1 to log what is loaded and compiled");
+             "  PRONG_REGISTRY   More registry files or folders, separated by colons\n"
+             "  PRONG_CACHE      The folder of the compile cache, or `off`\n"
+             "  PRONG_CACHE_MIB  The most that it holds, 1024 by default\n"
+             "  PRONG_LOG        Set it to 1 to log what is loaded and compiled");
   try {
     app.parse(count, words);
   } catch (const CLI::RequiredError &error) {

@@ -156,6 +156,9 @@ sdk::Artifact compileAfresh(Host &host, const TargetBackend &backend, const Chec
   Clock::time_point prepared = Clock::now();
   sdk::Artifact artifact =
       stages.empty() ? sdk::Artifact{} : runBackend(backend, kernel, job.options, {stages.begin(), stages.end()});
+  // A backend adds parameters of its own, such as the grid's sizes.
+  if (artifact.plan.parameters.size() > PRONG_MAX_PARAMETERS)
+    throw Error::outOfResources("kernel arguments", artifact.plan.parameters.size(), PRONG_MAX_PARAMETERS);
   log("compiled " + quote(kernel.name) + ": " + timeBetween(start, prepared) + " in the pipeline, " +
       timeBetween(prepared, Clock::now()) + " in plugin " + quote(backend.plugin->getName()));
 

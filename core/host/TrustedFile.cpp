@@ -17,7 +17,7 @@ void checkTrusted(const fs::path &path, const std::string &what) {
   if (failure)
     throw Error::unavailable("cannot read " + subject + ": " + failure.message());
   if (!fs::is_regular_file(real, failure))
-    throw Error::badInput(subject + " is not a regular file");
+    throw Error::badInput(subject + " is not a regular file").withNote("correct the path");
 
   for (const fs::path &place : {real, real.parent_path(), path.parent_path()}) {
     fs::file_status status = fs::status(place, failure);

@@ -3,6 +3,7 @@
 #include "core/ir/Ops.h"
 #include "core/ir/ProngIr.h"
 #include "core/ir/Spelling.h"
+#include "core/ir/Suggestions.h"
 
 #include "mlir/IR/DialectImplementation.h"
 
@@ -30,7 +31,11 @@ LogicalResult translateAttribute(Operation *op, NamedAttribute attribute, ArrayR
                                  NamedAttrList &translated) {
   const AttributeSpelling *spelling = findAttribute(own, attribute.getName());
   if (!spelling)
-    return op->emitOpError() << "has no attribute " << attribute.getName();
+    return op->emitOpError() << "has no attribute " << attribute.getName()
+                             << suggest(
+                                    attribute.getName(),
+                                    llvm::map_to_vector(llvm::concat<const AttributeSpelling>(own, getHintSpellings()),
+                                                        std::mem_fn(&AttributeSpelling::name)));
   Attribute value = attribute.getValue();
   if (spelling->cases) {
     auto text = dyn_cast<StringAttr>(value);
@@ -80,7 +85,11 @@ private:
       spelling =
           op->getName().getDialectNamespace() == "prong" ? findOpByProngName(op->getName().stripDialect()) : nullptr;
       if (!spelling)
-        return op->emitError() << "'" << op->getName() << "' is no op of Prong IR version " << kProngIrVersion;
+        return op->emitError() << "'" << op->getName() << "' is no op of Prong IR version " << kProngIrVersion
+                               << suggest(op->getName().getStringRef(),
+                                          llvm::map_to_vector(listOpSpellings(), [](const OpSpelling *valid) {
+                                            return "prong." + valid->name.str();
+                                          }));
       name.emplace(spelling->inMemory, op->getContext());
     }
     if (op->getNumSuccessors() > 0 || op->getPropertiesAsAttribute())

@@ -4,6 +4,7 @@
 #include "core/ir/Ops.h"
 #include "core/ir/ProngDialect.h"
 #include "core/ir/ProngIr.h"
+#include "core/ir/Suggestions.h"
 #include "core/ir/TextLimits.h"
 
 #include "mlir/AsmParser/AsmParser.h"
@@ -46,6 +47,24 @@ void absorbAttributes(Operation *op) {
   }
 }
 
+/// An op may carry attributes that mean nothing here, but not one that is all but its own: that would go unheeded.
+WalkResult refuseMisspeltAttributes(Operation *op) {
+  for (const NamedAttribute attribute : op->getDiscardableAttrs())
+    if (std::string advice = suggest(attribute.getName(), op->getName().getAttributeNames()); !advice.empty())
+      return op->emitOpError() << "has no attribute " << attribute.getName() << advice;
+  return WalkResult::advance();
+}
+
+/// MLIR's parser names an op that it does not know, and no other.
+LogicalResult suggestOp(Diagnostic &diagnostic) {
+  const std::string message = diagnostic.str();
+  if (StringRef name = message; name.consume_front("custom op '") && name.contains("' is unknown"))
+    diagnostic << suggest(name.split('\'').first,
+                          llvm::map_to_vector(diagnostic.getLocation().getContext()->getRegisteredOperations(),
+                                              [](OperationName known) { return known.getStringRef(); }));
+  return failure();
+}
+
 /// With `positions`, every op is located in the text itself, whatever location the text gives it.
 OwningOpRef<ModuleOp> parse(const llvm::SourceMgr &source, MLIRContext &context, AsmParserState *positions) {
   Block top;
@@ -69,7 +88,7 @@ OwningOpRef<ModuleOp> parse(const llvm::SourceMgr &source, MLIRContext &context,
   if (!module)
     return {};
   module->walk(absorbAttributes);
-  if (failed(verifyModule(*module)))
+  if (module->walk(refuseMisspeltAttributes).wasInterrupted() || failed(verifyModule(*module)))
     return {};
   return module;
 }
@@ -94,6 +113,7 @@ OwningOpRef<ModuleOp> readProngIr(StringRef text, MLIRContext &context, StringRe
   // The fault is in the text, not in the kernel that its locations name. Finding each op in the text is slow, so it
   // is done only now.
   AsmParserState positions;
+  const ScopedDiagnosticHandler helpful(&context, suggestOp);
   return parse(source, context, &positions);
 }
 

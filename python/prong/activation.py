@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from .errors import BadInputError
 from .patches import Patches
 
 if TYPE_CHECKING:
@@ -73,6 +74,8 @@ def open_device(target: str, index: int = 0) -> _native.Device:
     """A device of the runtime that runs `target`, with its memory and copies. It needs no activation."""
     from .session import Session
 
+    if not isinstance(index, int) or not 0 <= index < 2**31:
+        raise BadInputError(f"a device's index is a whole number from 0 up, not {index!r}")
     return Session(target, simulate=False, host=current_host()).device(index)
 
 

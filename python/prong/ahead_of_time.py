@@ -33,6 +33,8 @@ def compile(
             f"expected a @triton.jit function, and got {type(kernel).__name__}; "
             "for a tuned kernel, pass its `fn` with the values of one configuration"
         )
+    if not isinstance(signature, Mapping):
+        raise TypeError(f"a signature maps names to types, as {{'x': '*fp32'}} does, and this is {signature!r}")
     source = ASTSource(kernel, *_read_signature(kernel, signature))
     with activation.borrowed(target, simulate):
         backend = triton.compiler.make_backend(triton.runtime.driver.active.get_current_target())

@@ -45,6 +45,8 @@ def as_tensor(array: Any, dtype: Any = None) -> ArrayTensor:
 
     With `dtype`, such as `tl.bfloat16`, a kernel takes the array's bytes for elements of that type.
     """
+    if not hasattr(array, "itemsize") or not hasattr(array, "strides"):
+        raise TypeError(f"as_tensor takes a NumPy array, not {type(array).__name__}")
     return ArrayTensor(array, dtype)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from . import _native, arrays, installation
 from .adapters import Adapter
-from .errors import UnavailableError, UnsupportedError
+from .errors import BadInputError, UnavailableError, UnsupportedError
 
 _SIMULATED_SECTION = "llvm-ir"
 _CURRENT_DEVICE = -1
@@ -34,6 +34,10 @@ class Description:
 
 class Session:
     def __init__(self, target: str, simulate: bool, host: _native.Host | None = None) -> None:
+        if not isinstance(target, str):
+            raise TypeError(f"a target is a string such as 'cpu' or 'cuda:sm_90a', not {target!r}")
+        if not target.isprintable():
+            raise BadInputError(f"the target {target!r} has a character that cannot be printed")
         self.host = host or installation.create_host()
         self.simulate = simulate
         self.description = self.describe(target)

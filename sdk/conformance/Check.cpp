@@ -52,6 +52,8 @@ public:
   }
 
   std::vector<Group> groups;
+  /// Whether the kernel suite was asked of any target, and whether one could take it.
+  bool wantsKernels = false, hasTriedKernels = false;
 
 private:
   std::vector<Bench> chooseBenches(const prong_entry &entry) const {
@@ -101,6 +103,7 @@ private:
     std::erase_if(kernels, [&](const SuiteKernel &kernel) { return !isWanted(kernel.family, kernel.name); });
     if (kernels.empty())
       return;
+    wantsKernels = true;
     Test ready = probe({"the kernel suite", [&] { return bench.chooseKind(); }});
     if (ready.verdict != Verdict::Passed) {
       std::cout << "no kernel runs on '" << bench.target << "': " << ready.message << '\n';
@@ -109,6 +112,7 @@ private:
       groups.push_back({bench.target, {ready}});
       return;
     }
+    hasTriedKernels = true;
     bench.kinds = {ready.message};
     Test device = probe({"its device", [&] {
                            cli::Owned<prong_device> opened = bench.openDevice(bench.kinds.front());
@@ -219,6 +223,8 @@ void CheckCommand::run(prong_host *host) const {
     failures += group.count(Verdict::Failed);
   if (failures)
     throw Failure(file, std::to_string(failures) + (failures == 1 ? " check" : " checks") + " failed");
+  if (checker.wantsKernels && !checker.hasTriedKernels)
+    throw Failure(file, "no kernel was checked\n  note: name an arch with --target, or ask for less with --only rules");
 }
 
 } // namespace prong::cli

@@ -2,6 +2,8 @@
 
 #include "prong/sdk/ChildProcess.h"
 
+#include <nlohmann/json.hpp>
+
 #include <array>
 #include <iomanip>
 #include <sstream>
@@ -86,12 +88,14 @@ size_t runInOneChild(std::span<Test> tests, std::chrono::seconds timeout) {
 
 /// XML allows few control characters, and a message need not be UTF-8.
 std::string escape(std::string_view text) {
+  using Json = nlohmann::json;
   std::string escaped;
-  for (unsigned char letter : text) {
+  for (unsigned char letter :
+       Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace)).get<std::string>()) {
     if (std::string_view("<>&\"\n").find(static_cast<char>(letter)) != std::string_view::npos)
       escaped += "&#" + std::to_string(letter) + ";";
     else
-      escaped += letter < ' ' || letter > '~' ? '?' : static_cast<char>(letter);
+      escaped += letter < ' ' ? '?' : static_cast<char>(letter);
   }
   return escaped;
 }

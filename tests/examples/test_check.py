@@ -142,6 +142,11 @@ def test_gpu_backends_pass_in_the_simulator(check, bundled, plugin, target):
     assert {name.split(":")[0] for name in unsupported} <= {"rule 16", "odd-size"}
 
 
+@pytest.mark.skipif(Path("/dev/kfd").exists(), reason="there may be an AMD GPU")
+def test_a_backend_without_its_device_does_not_pass_unchecked(run, bundled):
+    assert "no kernel was checked" in run("prong", "check", bundled / "amd.toml", "--only", "dots", status=1)
+
+
 def test_the_simulator_keeps_the_rules(check, bundled):
     passed, _, unsupported = check(bundled / "sim.toml", "-t", "cuda:sm_80", "--only", "rules")
     assert len(passed) == 15 and not unsupported

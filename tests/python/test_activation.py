@@ -1,5 +1,7 @@
 """Turning Prong on and off, changing targets, and what a whole process sees."""
 
+import os
+
 import numpy as np
 import pytest
 import triton
@@ -72,6 +74,32 @@ def test_bad_target_changes_nothing(name, text):
     with pytest.raises(prong.Error, match=text):
         prong.activate(name)
     assert triton.runtime.driver.active.get_current_target().backend == "cpu"
+
+
+@pytest.mark.parametrize(
+    ("call", "text"),
+    [
+        (lambda: prong.activate(3), "a target is a string such as 'cpu' or 'cuda:sm_90a', not 3"),
+        (lambda: prong.activate("cpu\0,x"), "cannot be printed"),
+        (lambda: prong.open_device(None), "a target is a string"),
+        (lambda: prong.open_device("cpu", "0"), "index is a whole number from 0 up, not '0'"),
+        (lambda: prong.compile(add, ["*fp32"]), "a signature maps names to types"),
+        (lambda: prong.as_tensor([1]), "takes a NumPy array, not list"),
+    ],
+)
+def test_argument_of_the_wrong_kind_is_named(call, text):
+    with pytest.raises((TypeError, ValueError), match=text):
+        call()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can start a process whose effective group is not its own")
+def test_raised_privileges_hide_tritons_tool_variables():
+    show = "from prong.installation import option_defaults; print(option_defaults()['ptxas'])"
+    start = "import os, sys; os.setegid(int(sys.argv[1])); os.execv(sys.executable, [sys.executable, *sys.argv[2:]])"
+    plain, raised = (
+        python("-c", start, os.getgid() + more, "-c", show, TRITON_PTXAS_PATH="/mine").stdout for more in (0, 1)
+    )
+    assert plain == "/mine\n" and raised.endswith("/triton/backends/nvidia/bin/ptxas\n")
 
 
 def test_disabled_entry_is_named(tmp_path, monkeypatch):

@@ -62,7 +62,7 @@ def flip_a_bit(file):
 def test_damaged_entry_is_replaced(folder, run, damage):
     assert not run()
     for pattern in ("add.prong", "add.ttir", "add.json", "__grp__add.json"):
-        for file in (*folder.glob(f"triton/*/{pattern}"), *folder.glob("prong/*")):
+        for file in (*folder.glob(f"triton/*/{pattern}"), *folder.glob("prong/*.prong")):
             damage(file)
         assert [run(), run()] == [False, True]
 
@@ -112,7 +112,7 @@ def test_key_follows_the_assemblers_content_and_not_its_date(folder, tmp_path, m
 def test_processes_fill_one_cache_at_once(folder):
     with ThreadPoolExecutor() as threads:
         list(threads.map(python, ["-c"] * 3, [SCRIPT] * 3))
-    assert len(list(folder.glob("prong/*"))) == 3
+    assert len(list(folder.glob("prong/*.prong"))) == 3
     assert python("-c", SCRIPT).stdout == "True " * 3
 
 

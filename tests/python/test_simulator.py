@@ -73,3 +73,10 @@ def test_inline_assembly_runs_or_is_named(sim):
     np.testing.assert_array_equal(out, 3 * np.arange(128))
     with expect_fault("does not model the PTX instruction 'vadd.s32.s32.s32'", UnsupportedError):
         with_assembly[(1,)](out, "vadd.s32.s32.s32 $0, $1, $1;")
+
+
+@pytest.mark.parametrize("axis", [1, 2])
+def test_grid_that_the_card_would_refuse(sim, axis):
+    x = np.zeros(1, np.float32)
+    with pytest.raises(triton.OutOfResources, match=f"blocks on axis {axis}, Required: 65536, Hardware limit: 65535"):
+        copy_without_mask[(1,) * axis + (65536,)](x, x, 1, BLOCK=1)

@@ -1,9 +1,10 @@
-"""Names, paths and option values stay text in PTX, file names, commands and JSON."""
+"""Names, paths and option values stay text in PTX, file names, commands, JSON and XML."""
 
 import json
 import os
 import subprocess
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -69,6 +70,16 @@ def test_paths_and_options_in_a_registry(source, tmp_path):
     assert {file.name for file in tmp_path.iterdir()} == {source.name, ptxas.name, "mine.toml", "out"}
     plugins = json.loads(command("plugins", "--json", PRONG_REGISTRY=registry).stdout)["plugins"]
     assert [plugin["options"] for plugin in plugins if plugin["name"] == AWKWARD] == [{"a": AWKWARD}]
+
+
+def test_names_in_a_report(tmp_path):
+    library, registry, report = tmp_path / (AWKWARD.replace("/", "") + "\x01"), tmp_path / "a.toml", tmp_path / "a.xml"
+    library.write_text("no library")
+    registry.write_text(f"plugins.{json.dumps(AWKWARD)}.library = {json.dumps(library.name)}")
+    assert command("check", registry, "--junit", report, check=False).returncode == 1
+    (suite,) = ElementTree.parse(report).iter("testsuite")
+    assert suite.get("name") == f"{AWKWARD} rules"
+    assert "<&é>" in next(suite.iter("failure")).get("message")
 
 
 def test_assembler_is_never_taken_from_the_working_directory(source, tmp_path):

@@ -137,6 +137,10 @@ private:
 void run(const HostKernel &kernel, const Launch &launch) {
   if (launch.blockThreads() > Launch::maxBlockThreads)
     throw sdk::Error::outOfResources("threads", launch.blockThreads(), Launch::maxBlockThreads);
+  for (const unsigned axis : {1, 2})
+    if (launch.grid[axis] > kernel.maxLaterGridSize)
+      throw sdk::Error::outOfResources("blocks on axis " + std::to_string(axis), launch.grid[axis],
+                                       kernel.maxLaterGridSize);
   const auto workers = static_cast<unsigned>(
       std::max<uint64_t>(1, std::min<uint64_t>(launch.blockCount(), std::thread::hardware_concurrency())));
   Grid grid(kernel, launch, workers);

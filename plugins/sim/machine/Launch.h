@@ -21,6 +21,8 @@ struct HostKernel {
   /// The stack that `entry` itself uses.
   uint64_t frameBytes = 0;
   unsigned warpSize = 0;
+  /// See Model.
+  uint32_t maxLaterGridSize = UINT32_MAX;
   /// Shared memory that the module's own variables take, ahead of the launch's.
   uint32_t staticSharedBytes = 0;
   /// A power of two that divides the size and address of every access to shared memory. Races are tracked in units

@@ -28,6 +28,7 @@ unsigned reflect(const CallInst &call) {
 class NvidiaModel final : public Model {
 public:
   unsigned warpSize() const override { return nvidiaWarpSize; }
+  uint32_t maxLaterGridSize() const override { return UINT16_MAX; }
 
   Space spaceOf(unsigned addressSpace) const override {
     switch (addressSpace) {

@@ -11,6 +11,8 @@ public:
   virtual ~Model() = default;
 
   virtual unsigned warpSize() const = 0;
+  /// The most blocks on the second and the third axis of a grid.
+  virtual uint32_t maxLaterGridSize() const { return UINT32_MAX; }
   virtual Space spaceOf(unsigned addressSpace) const = 0;
 
   /// Emits host code for an intrinsic of the vendor's, inline assembly or a function of its run-time library, and

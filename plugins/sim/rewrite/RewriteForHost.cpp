@@ -269,6 +269,7 @@ HostKernel rewriteForHost(Function &kernel, Model &model, const TargetMachine &h
   }
   return {.sites = &sites,
           .warpSize = model.warpSize(),
+          .maxLaterGridSize = model.maxLaterGridSize(),
           .staticSharedBytes = staticSharedBytes,
           .sharedGranule = rewriter.sharedGranule()};
 }

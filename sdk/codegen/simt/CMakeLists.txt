@@ -3,7 +3,8 @@ prong_add_compiler_library(prong_simt
     Accesses.cpp Addresses.cpp AtomicAccesses.cpp Barriers.cpp BlockLowering.cpp Debugging.cpp Elements.cpp
     Elementwise.cpp Exchange.cpp FmaDot.cpp GeneralAccesses.cpp Geometry.cpp LayOutKernel.cpp LowerToSimt.cpp
     Machine.cpp Program.cpp Reduction.cpp Regularity.cpp Scan.cpp SharedMemory.cpp SharedTile.cpp SimtCompilation.cpp
-    Stashes.cpp Tables.cpp Windows.cpp Words.cpp matrix/Boxes.cpp matrix/DotLegalization.cpp matrix/EngineRing.cpp
+    Stashes.cpp Tables.cpp TileLimits.cpp Windows.cpp Words.cpp
+    matrix/Boxes.cpp matrix/DotLegalization.cpp matrix/EngineRing.cpp
     matrix/LoopPipeline.cpp matrix/MatrixDot.cpp matrix/MatrixPlan.cpp matrix/Prefetch.cpp matrix/SharedFactors.cpp
     rewrite/AtomicOrders.cpp rewrite/AtomicSums.cpp rewrite/CacheWarming.cpp rewrite/EarlyLoads.cpp rewrite/FlatIndices.cpp
     rewrite/Interleaving.cpp rewrite/RepeatedLoads.cpp rewrite/RollTiles.cpp rewrite/SmallIntegers.cpp

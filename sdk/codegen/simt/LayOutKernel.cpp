@@ -7,6 +7,7 @@
 #include "sdk/codegen/simt/FmaDot.h"
 #include "sdk/codegen/simt/LowerToSimt.h"
 #include "sdk/codegen/simt/Regularity.h"
+#include "sdk/codegen/simt/TileLimits.h"
 #include "sdk/codegen/simt/matrix/DotLegalization.h"
 #include "sdk/codegen/simt/rewrite/AtomicOrders.h"
 #include "sdk/codegen/simt/rewrite/AtomicSums.h"
@@ -24,23 +25,6 @@
 using namespace mlir;
 
 namespace prong {
-
-/// A thread's elements are instructions of their own, or else private memory. This is many times what registers hold.
-constexpr int64_t kMostElementsPerThread = 8192;
-
-static LogicalResult checkTileSizes(tt::FuncOp kernel, ThreadShape threads) {
-  auto check = [&](Operation *op) -> WalkResult {
-    for (Type type : op->getResultTypes()) {
-      ArrayRef<int64_t> shape = tt::getShape(type);
-      if (!llvm::all_of(shape, llvm::isPowerOf2_64))
-        return op->emitError() << "the sizes of a tile must be powers of two on a GPU, and " << type << " has others";
-      if (int64_t each = llvm::product_of(shape) / threads.count(); each > kMostElementsPerThread)
-        return emitOutOfResources(op->getLoc(), "elements of one tile in a thread", each, kMostElementsPerThread);
-    }
-    return WalkResult::advance();
-  };
-  return failure(kernel.walk(check).wasInterrupted());
-}
 
 /// The IR's own rules, and the one that depends on the machine: a matrix instruction decides where its sums are.
 static LogicalResult verifyLaidOut(tt::FuncOp kernel, const MatrixPlans &matrices) {
@@ -91,6 +75,8 @@ FailureOr<KernelPlan> layOutKernel(tt::FuncOp kernel, const Machine &machine, co
     return failure();
 
   rewriteTiles(kernel, geometry.threads, limits, wanted);
+  if (failed(checkUnrolledSizes(kernel, geometry.threads)))
+    return failure();
   separateLoadsFromStores(kernel, options.numStages);
   delayWidening(kernel);
   KernelPlan plan(wanted.fitGeometry ? fitGeometry(kernel, geometry) : geometry);

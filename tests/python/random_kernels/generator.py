@@ -25,7 +25,7 @@ class Generator(StatementBuilder):
         self.sizes, self.fuel = [rows, self.largest // rows], self.pick(3, 6)
         self.usual_shape = self.pick((self.largest,), tuple(self.sizes), tuple(self.sizes[::-1]))
         if self.chance(0.7):  # These need all of a tile at once, and so keep it from being cut into chunks.
-            self.weights = dict.fromkeys(["scan", "dot", "gather", "reshape", "join", "split", "permute"], 0)
+            self.weights = dict.fromkeys(["dot", "gather", "reshape", "join", "split", "permute"], 0)
         self.kernel.grid = self.pick((1,), (2,), (2, 2))
         if self.chance(0.5):
             self.statement()

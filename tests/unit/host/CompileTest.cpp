@@ -2,6 +2,7 @@
 
 #include <set>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <thread>
 
 namespace prong::test {
@@ -84,6 +85,25 @@ protected:
 
   /// The same for two jobs only if one came from the cache.
   int64_t serial(const Job &job) const { return compile(job).metadata.get<int64_t>("serial"); }
+
+  std::vector<fs::path> entries() const {
+    std::vector<fs::path> found(fs::directory_iterator(folder / ".cache/prong"), {});
+    std::erase_if(found, [](const fs::path &file) { return file.extension() != ".prong"; });
+    return found;
+  }
+
+  uint64_t bytesHeld() const {
+    uint64_t bytes = 0;
+    for (const fs::path &file : entries())
+      bytes += fs::file_size(file);
+    return bytes;
+  }
+
+  /// Each number has an entry of its own, of about 100 KB.
+  static Job large(int number) {
+    return {.outputs = {"prong-ir"},
+            .source = "tt.func public @" + std::string(50000, 'k') + std::to_string(number) + "() { tt.return }"};
+  }
 };
 
 TEST_F(Cache, ServesAnotherHostUnlessItIsOff) {
@@ -123,7 +143,7 @@ TEST_F(Cache, TheFingerprintFollowsThePluginsBuildAndNotItsPath) {
 TEST_F(Cache, ADamagedEntryIsReplaced) {
   start();
   int64_t first = serial({});
-  fs::resize_file(*fs::directory_iterator(folder / ".cache/prong"), 100);
+  fs::resize_file(entries().at(0), 100);
   int64_t second = serial({});
   EXPECT_NE(second, first);
   EXPECT_EQ(serial({}), second);
@@ -160,7 +180,50 @@ TEST_F(Cache, ThreadsShareOneHost) {
         EXPECT_EQ(compile({.options = {{"num_warps", warps}}}).metadata.get<int64_t>("num_warps"), warps);
     });
   threads.clear();
-  EXPECT_EQ(std::distance(fs::directory_iterator(folder / ".cache/prong"), {}), 4);
+  EXPECT_EQ(entries().size(), 4U);
+}
+
+TEST_F(Cache, DropsWhatWasUsedLongestAgoAndNothingOfTheUsers) {
+  setenv("PRONG_CACHE_MIB", "1", 1);
+  start();
+  int64_t used = serial({}), unused = serial({.options = {{"fast", true}}});
+  std::string own = write(".cache/prong/mine.prong", "x");
+  std::string torn = write(".cache/prong/" + std::string(32, 'a') + ".prong-killed", "x");
+  for (int number = 0; number < 20; ++number) {
+    for (const auto &file : fs::directory_iterator(folder / ".cache/prong"))
+      fs::last_write_time(file, file.last_write_time() - std::chrono::seconds(1));
+    EXPECT_EQ(serial({}), used);
+    compile(large(number));
+    EXPECT_LE(bytesHeld(), 1U << 20);
+  }
+  EXPECT_GT(bytesHeld(), 700U << 10);
+  EXPECT_NE(serial({.options = {{"fast", true}}}), unused);
+  EXPECT_TRUE(fs::exists(own) && !fs::exists(torn));
+}
+
+TEST_F(Cache, ProcessesKeepToTheLimitTogether) {
+  setenv("PRONG_CACHE_MIB", "1", 1);
+  start();
+  std::vector<pid_t> children;
+  for (int child = 0; child < 4; ++child) {
+    if (children.push_back(fork()); children.back() != 0)
+      continue;
+    for (int number = child; number < child + 15; ++number)
+      if (!compile(large(number)).name.ends_with("k" + std::to_string(number)))
+        _exit(1);
+    _exit(0);
+  }
+  for (int status = -1; pid_t child : children)
+    EXPECT_TRUE(waitpid(child, &status, 0) == child && status == 0);
+  EXPECT_LE(bytesHeld(), 1U << 20);
+}
+
+TEST_F(Cache, ASizeThatIsNoNumberIsNamed) {
+  for (const char *size : {"1G", "-1", "99999999999"}) {
+    setenv("PRONG_CACHE_MIB", size, 1);
+    EXPECT_FAILS(start(),
+                 HasSubstr("PRONG_CACHE_MIB must be a whole number of mebibytes, and is '" + std::string(size)));
+  }
 }
 
 } // namespace

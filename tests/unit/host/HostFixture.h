@@ -51,7 +51,8 @@ protected:
     std::string pattern = fs::canonical(testing::TempDir()) / "prong-XXXXXX";
     folder = mkdtemp(pattern.data());
     setenv("HOME", folder.c_str(), 1);
-    for (const char *name : {"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "PRONG_REGISTRY", "BROKEN", "MOCK_TOOL_VERSION"})
+    for (const char *name :
+         {"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "PRONG_REGISTRY", "PRONG_CACHE_MIB", "BROKEN", "MOCK_TOOL_VERSION"})
       unsetenv(name);
     setenv("PRONG_CACHE", "off", 1);
   }

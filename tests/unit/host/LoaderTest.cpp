@@ -35,7 +35,7 @@ TEST_F(Loader, EachBadLibraryHasItsOwnMessage) {
            {library("needy"), "libtest_dependency.so: cannot open shared object file"},
            {library("foreign"), "does not export prong_plugin_entry"}}) {
     start(mockEntry(path));
-    EXPECT_FAILS(describe(), AllOf(HasSubstr("plugins.toml:2:11: error"), HasSubstr(message)));
+    EXPECT_FAILS(describe(), AllOf(HasSubstr("plugins.toml:2:11: error"), HasSubstr(message), HasSubstr("note: ")));
   }
 }
 

@@ -3,6 +3,7 @@
 #include "sdk/codegen/analysis/DataFlow.h"
 #include "sdk/codegen/analysis/IndexTiles.h"
 #include "sdk/codegen/analysis/MemoryEffects.h"
+#include "sdk/codegen/analysis/Range.h"
 #include "sdk/codegen/simt/rewrite/Subtiles.h"
 
 using namespace mlir;
@@ -11,6 +12,69 @@ namespace prong {
 namespace {
 
 bool isControlFlow(Operation *op) { return isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op); }
+
+/// A loop carries what a reduction or a scan has so far, and starts that at zero, which no pointer is.
+bool canRoll(Operation *op) {
+  if (isa<tt::ReduceOp, tt::ScanOp>(op))
+    return llvm::none_of(op->getOperands(), holdsPointers);
+  return Subtiles::canRepeat(op) || isControlFlow(op) || isa<scf::YieldOp, scf::ConditionOp>(op);
+}
+
+SmallVector<Value> buildZeros(ImplicitLocOpBuilder &builder, TypeRange like, ArrayRef<int64_t> shape) {
+  return llvm::map_to_vector(like, [&](Type type) -> Value {
+    Type element = getElementTypeOrSelf(type);
+    return arith::ConstantOp::create(
+        builder, builder.getZeroAttr(shape.empty() ? element : RankedTensorType::get(shape, element)));
+  });
+}
+
+/// Repeats the result of a reduction along the axis that it lacks.
+Value buildSpread(ImplicitLocOpBuilder &builder, Value reduced, Type like, unsigned axis) {
+  return tt::getShape(like).size() == 1
+             ? symbolic::buildSplat(builder, like, reduced)
+             : tt::BroadcastOp::create(builder, like, tt::ExpandDimsOp::create(builder, reduced, axis));
+}
+
+/// The elements of `tiles` at the start or the end of an axis.
+ValueRange buildEdge(ImplicitLocOpBuilder &builder, ValueRange tiles, unsigned axis, bool atStart) {
+  SmallVector<Value> sources(tiles);
+  sources.push_back(symbolic::buildIndex(
+      builder, RankedTensorType::get(tt::getShape(tiles.front().getType()), builder.getI32Type()), axis));
+  auto reduce = tt::ReduceOp::create(builder, sources, axis);
+  OpBuilder::InsertionGuard guard(builder);
+  Block *body = builder.createBlock(&reduce.getCombineOp());
+  SmallVector<Value> left, right;
+  for (SmallVector<Value> *side : {&left, &right})
+    for (Value source : sources)
+      side->push_back(body->addArgument(getElementTypeOrSelf(source), builder.getLoc()));
+  Value isLeft = arith::CmpIOp::create(builder, atStart ? arith::CmpIPredicate::slt : arith::CmpIPredicate::sgt,
+                                       left.back(), right.back());
+  for (auto [chosen, other] : llvm::zip_equal(left, right))
+    chosen = arith::SelectOp::create(builder, isLeft, chosen, other);
+  tt::ReduceReturnOp::create(builder, left);
+  return reduce.getResults().drop_back();
+}
+
+/// A copy of a scan, on other tiles.
+tt::ScanOp buildScan(OpBuilder &builder, tt::ScanOp like, ValueRange tiles) {
+  auto scan = cast<tt::ScanOp>(builder.clone(*like));
+  scan->setOperands(tiles);
+  for (auto [result, tile] : llvm::zip_equal(scan.getResults(), tiles))
+    result.setType(tile.getType());
+  return scan;
+}
+
+/// Applies the combiner of a scan to two lists of tiles, element by element, as a scan of pairs.
+SmallVector<Value> buildCombination(ImplicitLocOpBuilder &builder, tt::ScanOp like, ValueRange left, ValueRange right) {
+  SmallVector<Value> pairs;
+  for (auto [first, second] : llvm::zip_equal(left, right))
+    pairs.push_back(tt::JoinOp::create(builder, first, second));
+  tt::ScanOp scan = buildScan(builder, like, pairs);
+  scan.setAxis(tt::getShape(left.front().getType()).size());
+  scan.setReverse(false);
+  return llvm::map_to_vector(scan.getResults(),
+                             [&](Value pair) -> Value { return tt::SplitOp::create(builder, pair).getOutRHS(); });
+}
 
 class Roller {
 public:
@@ -33,7 +97,7 @@ public:
         note(region.getArguments());
       if (!hasLong(op->getOperands()) && !hasLong(op->getResults()))
         return;
-      possible &= Subtiles::canRepeat(op) || isControlFlow(op) || isa<scf::YieldOp, scf::ConditionOp>(op);
+      possible &= isa<tt::HistogramOp>(op) ? !hasLong(op->getResults()) : canRoll(op);
       touched.push_back(op);
     });
     return possible;
@@ -67,13 +131,15 @@ private:
   }
 
   /// Makes a loop over the chunks before `op`. The waiting ops that it runs are stashed on the way.
-  scf::ForOp loopBefore(Operation *op, ValueRange initial, Body body) {
+  scf::ForOp loopBefore(Operation *op, ValueRange initial, Body body, bool isBackwards = false) {
     ImplicitLocOpBuilder builder(op->getLoc(), op);
     auto number = [&](int64_t value) -> Value { return arith::ConstantIntOp::create(builder, value, 32); };
     auto loop = scf::ForOp::create(builder, number(0), number(chunks), number(1), initial,
                                    [](OpBuilder &, Location, Value, ValueRange) {});
     builder.setInsertionPointToStart(loop.getBody());
     Value chunk = loop.getInductionVar();
+    if (isBackwards)
+      chunk = arith::SubIOp::create(builder, number(chunks - 1), chunk);
     Value range = tt::MakeRangeOp::create(builder, 0, static_cast<int32_t>(size / chunks));
     Value first = arith::MulIOp::create(builder, chunk, number(size / chunks));
     Value positions = arith::AddIOp::create(builder, symbolic::buildSplat(builder, range.getType(), first), range);
@@ -109,10 +175,7 @@ private:
     unsigned axis = op.getAxis();
     SmallVector<int64_t> shape(tt::getShape(op.getSrcs().front().getType()));
     shape[axis] = chunks;
-    auto zeros = llvm::map_to_vector(op.getSrcs(), [&](Value source) -> Value {
-      return arith::ConstantOp::create(outside,
-                                       outside.getZeroAttr(RankedTensorType::get(shape, getElementTypeOrSelf(source))));
-    });
+    SmallVector<Value> zeros = buildZeros(outside, op.getResultTypes(), shape);
     scf::ForOp loop =
         loopBefore(op, zeros, [&](ImplicitLocOpBuilder &builder, Subtiles &parts, Value chunk, ValueRange carried) {
           auto sources = llvm::map_to_vector(op.getSrcs(), [&](Value source) { return parts.of(source, axis); });
@@ -123,16 +186,52 @@ private:
               arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, symbolic::buildIndex(builder, indices, axis),
                                     symbolic::buildSplat(builder, indices, chunk));
           SmallVector<Value> next;
-          for (auto [result, others] : llvm::zip_equal(part->getResults(), carried)) {
-            Value spread = shape.size() == 1 ? symbolic::buildSplat(builder, indices, result)
-                                             : tt::BroadcastOp::create(builder, others.getType(),
-                                                                       tt::ExpandDimsOp::create(builder, result, axis));
-            next.push_back(arith::SelectOp::create(builder, isOwn, spread, others));
-          }
+          for (auto [result, others] : llvm::zip_equal(part->getResults(), carried))
+            next.push_back(
+                arith::SelectOp::create(builder, isOwn, buildSpread(builder, result, others.getType(), axis), others));
           return next;
         });
     op->setOperands(loop.getResults());
     llvm::erase(touched, op);
+  }
+
+  /// Each chunk is scanned, and then takes in the total of those before it.
+  void rollScan(tt::ScanOp op) {
+    ImplicitLocOpBuilder outside(op.getLoc(), op);
+    unsigned axis = op.getAxis();
+    SmallVector<int64_t> others(tt::getShape(op.getSrcs().front().getType()));
+    others.erase(others.begin() + axis);
+    SmallVector<Value> kept = llvm::map_to_vector(op.getResults(), [&](Value tile) { return stashFor(tile, op); });
+    auto body = [&](ImplicitLocOpBuilder &builder, Subtiles &parts, Value chunk, ValueRange totals) {
+      auto sources = llvm::map_to_vector(op.getSrcs(), [&](Value source) { return parts.of(source, axis); });
+      ValueRange own = buildScan(builder, op, sources).getResults();
+      SmallVector<Value> before;
+      for (auto [total, tile] : llvm::zip_equal(totals, own))
+        before.push_back(buildSpread(builder, total, tile.getType(), axis));
+      SmallVector<Value> results = buildCombination(builder, op, before, own);
+      Value isFirst =
+          arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, chunk,
+                                arith::ConstantIntOp::create(builder, op.getReverse() ? chunks - 1 : 0, 32));
+      for (auto [result, alone, stash] : llvm::zip_equal(results, own, kept)) {
+        result =
+            arith::SelectOp::create(builder, symbolic::buildSplat(builder, alone.getType(), isFirst), alone, result);
+        ttg::PutOp::create(builder, stash, chunk, result);
+      }
+      return SmallVector<Value>(buildEdge(builder, results, axis, op.getReverse()));
+    };
+    loopBefore(op, buildZeros(outside, op.getResultTypes(), others), body, op.getReverse());
+  }
+
+  void rollHistogram(tt::HistogramOp op) {
+    ImplicitLocOpBuilder outside(op.getLoc(), op);
+    auto body = [&](ImplicitLocOpBuilder &builder, Subtiles &parts, Value, ValueRange counts) {
+      auto operands =
+          llvm::map_to_vector(op->getOperands(), [&](Value tile) { return parts.of(tile, longAxes.at(tile)); });
+      Operation *part = builder.clone(*op);
+      part->setOperands(operands);
+      return SmallVector<Value>{arith::AddIOp::create(builder, counts.front(), part->getResult(0))};
+    };
+    op->replaceAllUsesWith(loopBefore(op, buildZeros(outside, op.getType(), op.getType().getShape()), body));
   }
 
   void rollEffect(Operation *op) {
@@ -192,7 +291,11 @@ private:
         continue;
       } else if (isa<tt::ReduceOp>(op) && !hasLong(op->getResults())) {
         rollReduction(cast<tt::ReduceOp>(op));
-      } else if (isa<tt::ReduceOp>(op) || (isa<tt::LoadOp>(op) && !effects.orders)) {
+      } else if (auto scan = dyn_cast<tt::ScanOp>(op); scan && scan.getAxis() == longAxes.at(op->getResult(0))) {
+        rollScan(scan);
+      } else if (auto histogram = dyn_cast<tt::HistogramOp>(op)) {
+        rollHistogram(histogram);
+      } else if (isa<tt::ReduceOp, tt::ScanOp>(op) || (isa<tt::LoadOp>(op) && !effects.orders)) {
         waiting.insert(op);
       } else if (effects.any()) {
         rollEffect(op);
@@ -229,7 +332,7 @@ private:
   SmallVector<Operation *> touched;
   DenseMap<Value, Value> stashes;
   DenseMap<OpOperand *, Value> destinations;
-  /// Loads, and reductions along other axes, that no loop has run yet.
+  /// Loads, and reductions and scans along other axes, that no loop has run yet.
   llvm::SetVector<Operation *> waiting;
 };
 

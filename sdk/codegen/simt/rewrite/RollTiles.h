@@ -11,10 +11,10 @@ namespace prong {
 ///     store(q + ..., exp(row) / total)            total = sum(parts)
 ///                                                 for c in 0..4:  store(q + chunk(c), exp(stash[c]) / total)
 ///
-/// Each reduction and each write gets a loop, which computes again what it needs. What memory gave, and what control
+/// Each reduction, scan and write gets a loop, which computes again what it needs. What memory gave, and what control
 /// flow carries, waits in a `ttg.stash`, so all accesses keep their order. The code no longer grows with the tile, and
 /// nothing is spilled. The axis that is cut is told by its size. A kernel stays as it is if a tile has two axes of that
-/// size, or an op needs all of one at once, as a scan or a dot does.
+/// size, or an op needs all of one at once, as a reshape or a dot does.
 void rollTiles(tt::FuncOp kernel, int64_t tooMany, int64_t chunkElements);
 
 } // namespace prong
