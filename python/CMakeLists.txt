@@ -16,8 +16,9 @@ endif()
 set(package ${PROJECT_BINARY_DIR}/python/prong)
 
 nanobind_add_module(prong_python NOMINSIZE NB_SUPPRESS_WARNINGS
-                    native/CallKey.cpp native/Dispatcher.cpp native/Handles.cpp native/Launcher.cpp native/Memory.cpp
-                    native/Module.cpp native/QuickPath.cpp native/Staging.cpp native/TunedDispatcher.cpp)
+                    native/Attributes.cpp native/CallKey.cpp native/Dispatcher.cpp native/Handles.cpp
+                    native/Launcher.cpp native/Memory.cpp native/Module.cpp native/QuickPath.cpp native/Staging.cpp
+                    native/TorchTensors.cpp native/TunedDispatcher.cpp)
 target_compile_definitions(prong_python PRIVATE PRONG_PREFIX="${prefix}")
 target_link_libraries(prong_python PRIVATE prong prong_sdk)
 set_target_properties(prong_python PROPERTIES

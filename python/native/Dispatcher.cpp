@@ -7,26 +7,23 @@
 namespace prong::python {
 namespace {
 
+/// Each dispatcher has its own, as they remember where they were found.
 struct Names {
-  nb::object base = intern("base");
-  nb::object blockShape = intern("block_shape");
-  nb::object caches = intern("_prong_device_caches");
-  nb::object currentDevice = intern("current_device");
-  nb::object currentStream = intern("current_stream");
-  nb::object debug = intern("debug");
-  nb::object dtype = intern("dtype");
-  nb::object enterHook = intern("launch_enter_hook");
-  nb::object exitHook = intern("launch_exit_hook");
-  nb::object hasOneDevice = intern("has_one_device");
-  nb::object launcher = intern("_run");
-  nb::object preRunHooks = intern("pre_run_hooks");
-  nb::object usedGlobals = intern("used_global_vals");
+  Attribute base{"base"};
+  Attribute blockShape{"block_shape"};
+  Attribute caches{"_prong_device_caches"};
+  Attribute currentDevice{"current_device"};
+  Attribute currentStream{"current_stream"};
+  Attribute debug{"debug"};
+  Attribute debugKnob{"debug"};
+  Attribute dtype{"dtype"};
+  Attribute enterHook{"launch_enter_hook"};
+  Attribute exitHook{"launch_exit_hook"};
+  Attribute hasOneDevice{"has_one_device"};
+  Attribute launcher{"_run"};
+  Attribute preRunHooks{"pre_run_hooks"};
+  Attribute usedGlobals{"used_global_vals"};
 };
-
-const Names &names() {
-  static const Names *all = new Names; // Never destroyed: the interpreter ends first.
-  return *all;
-}
 
 bool isTrue(nb::handle value) { return value.is(Py_True) || (!value.is(Py_False) && bool(nb::bool_(value))); }
 
@@ -60,15 +57,14 @@ public:
       return fallBack(function, grid, call);
 
     nb::object device = zero, stream = zero;
-    if (!placement.is_none()) {
-      Attributes place(placement);
-      if (!isTrue(place[names().hasOneDevice]))
-        device = own(PyObject_CallNoArgs(place[names().currentDevice].ptr()));
-      stream = own(PyObject_CallOneArg(place[names().currentStream].ptr(), device.ptr()));
+    if (place) {
+      if (!isTrue(names.hasOneDevice.of(*place)))
+        device = own(PyObject_CallNoArgs(names.currentDevice.of(*place).ptr()));
+      stream = own(PyObject_CallOneArg(names.currentStream.of(*place).ptr(), device.ptr()));
     }
     if (nb::object kernel = recall(function, device, key); kernel.is_valid() && globalsAreUnchanged(function)) {
-      nb::object run = nb::getattr(kernel, names().launcher, nb::none());
-      if (run.type().is(launcherClass)) {
+      nb::object run = nb::borrow(names.launcher.ownOf(Attributes(kernel)));
+      if (run.is_valid() && run.type().is(launcherClass)) {
         nb::object sizes = evaluate(grid, arguments);
         nb::inst_ptr<Launcher>(run)->launch(
             {PySequence_Fast_ITEMS(sizes.ptr()), size_t(PySequence_Fast_GET_SIZE(sizes.ptr()))}, stream,
@@ -93,9 +89,9 @@ private:
   }
 
   bool hasHooks(const Attributes &function) const {
-    nb::object before = function[names().preRunHooks];
+    nb::object before = names.preRunHooks.of(function);
     return (PyList_CheckExact(before.ptr()) ? PyList_GET_SIZE(before.ptr()) != 0 : isTrue(before)) ||
-           isHookSet(settings[names().enterHook]) || isHookSet(settings[names().exitHook]);
+           isHookSet(names.enterHook.of(settings)) || isHookSet(names.exitHook.of(settings));
   }
 
   /// Options are numbered after the parameters, as they turn up.
@@ -134,7 +130,7 @@ private:
     for (size_t index = 0; index < parameters.size(); ++index)
       if (parameters[index].isConstexpr ? !key.addConstant(arguments[index].value) : !addValue(arguments[index], key))
         return false;
-    return key.addConstant(function[names().debug]) && key.addConstant(settings[names().debug]);
+    return key.addConstant(names.debug.of(function)) && key.addConstant(names.debugKnob.of(settings));
   }
 
   /// Adds all that a kernel may be specialised on, of a value that it gets at run time.
@@ -157,19 +153,19 @@ private:
       });
     if (argument.value.type().is(descriptorClass)) {
       key.add(CallKey::Descriptor);
-      return key.addObject(nb::getattr(nb::getattr(value, names().base), names().dtype)) &&
-             key.addConstant(nb::tuple(nb::getattr(value, names().blockShape)));
+      return key.addObject(nb::getattr(nb::getattr(value, names.base.name), names.dtype.name)) &&
+             key.addConstant(nb::tuple(nb::getattr(value, names.blockShape.name)));
     }
     if (!(argument.peeked = memory.peek(value)))
       return false;
     const Array &array = *argument.peeked;
     key.add(CallKey::Pointer, (array.address % 16 == 0) | uint64_t{array.elementCode} << 1);
-    return array.elementCode || key.addObject(nb::getattr(value, names().dtype, nb::none()));
+    return array.elementCode || key.addObject(nb::getattr(value, names.dtype.name, nb::none()));
   }
 
   /// Triton's dictionary of the function's kernels for `device`, or null.
-  static nb::object kernelsOf(const Attributes &function, nb::handle device) {
-    nb::handle caches = find(function[names().caches], device);
+  nb::object kernelsOf(const Attributes &function, nb::handle device) const {
+    nb::handle caches = find(names.caches.of(function), device);
     return caches.is_valid() ? nb::borrow<nb::tuple>(caches)[0] : nb::object();
   }
 
@@ -189,7 +185,7 @@ private:
   /// Triton keeps {(name, _): (value when compiled, globals)}. An immutable object is compared only once.
   bool globalsAreUnchanged(const Attributes &function) {
     size_t index = 0;
-    for (auto [label, use] : nb::borrow<nb::dict>(function[names().usedGlobals])) {
+    for (auto [label, use] : nb::borrow<nb::dict>(names.usedGlobals.of(function))) {
       nb::object then = use[0], now = nb::borrow(find(nb::object(use[1]), nb::object(label[0])));
       if (!now.is_valid())
         return false;
@@ -218,9 +214,11 @@ private:
     return checkGrid(sizes);
   }
 
+  Names names;
   Memory memory;
   nb::object placement, knobs, runInTriton;
   Attributes settings{knobs};
+  std::optional<Attributes> place = placement.is_none() ? std::nullopt : std::optional(Attributes(placement));
   bool isVariadic;
   nb::handle launcherClass = nb::type<Launcher>();
   nb::object zero = nb::int_(0);

@@ -1,25 +1,11 @@
 #include "python/native/Memory.h"
 
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
 
 #include <algorithm>
-#include <bit>
 
 namespace prong::python {
-namespace {
-
-/// The start of DLPack's `DLPackExchangeAPI`, which describes a tensor several times faster than its attributes do.
-struct ExchangeTable {
-  uint32_t major, minor;
-  const void *olderTable, *allocate, *toManaged, *fromManaged;
-  int (*view)(void *tensor, nb::dlpack::dltensor *result);
-};
-
-uint64_t addressOf(const nb::dlpack::dltensor &tensor) {
-  return reinterpret_cast<uintptr_t>(tensor.data) + tensor.byte_offset;
-}
-
-} // namespace
 
 Memory::Memory(const std::string &device, bool needsExtents, nb::callable locate)
     : isHost(device == "cpu"), needsExtents(needsExtents), isOnDevice(intern(("is_" + device).c_str())),
@@ -45,29 +31,15 @@ std::optional<Array> Memory::peekBuffer(nb::handle value) const {
 std::optional<Array> Memory::peekTensor(nb::handle value) const {
   auto known = std::ranges::find_if(tensorClasses, [&](const TensorClass &each) { return each.type.is(value.type()); });
   bool isNew = known == tensorClasses.end();
-  if (!isNew && known->view) {
-    int32_t deviceType = known->deviceType;
-    if (nb::dlpack::dltensor tensor; known->view(value.ptr(), &tensor) != 0)
-      PyErr_Clear();
-    else if (tensor.device.device_type == deviceType)
-      return Array{.address = addressOf(tensor), .elementCode = std::bit_cast<uint32_t>(tensor.dtype)};
-  }
+  if (!isNew && known->reader)
+    if (std::optional<TorchTensors::Tensor> tensor = known->reader->read(value))
+      return Array{.address = tensor->address, .elementCode = static_cast<uint32_t>(tensor->dtype) + 1};
   if (!nb::getattr(value, isOnDevice, nb::none()).is(Py_True))
     return std::nullopt;
   Array array{nb::cast<uint64_t>(own(PyObject_CallMethodNoArgs(value.ptr(), dataPtr.ptr())))};
   if (isNew && array.address)
-    learnClass(value, array.address);
+    tensorClasses.push_back({nb::borrow(value.type()), TorchTensors::like(value, array.address)});
   return array;
-}
-
-void Memory::learnClass(nb::handle tensor, uint64_t address) const {
-  nb::object capsule = nb::getattr(tensor.type(), "__dlpack_c_exchange_api__", nb::none());
-  const auto *table = static_cast<const ExchangeTable *>(PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
-  nb::dlpack::dltensor seen;
-  bool agrees =
-      table && table->major == 1 && table->view && table->view(tensor.ptr(), &seen) == 0 && addressOf(seen) == address;
-  PyErr_Clear();
-  tensorClasses.push_back({nb::borrow(tensor.type()), seen.device.device_type, agrees ? table->view : nullptr});
 }
 
 Array Memory::read(nb::handle value, const std::optional<Array> &peeked, nb::handle label) const {

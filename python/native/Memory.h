@@ -1,9 +1,7 @@
 // Finds the address behind a Python array.
 #pragma once
 
-#include "python/native/Handles.h"
-
-#include <nanobind/ndarray.h>
+#include "python/native/TorchTensors.h"
 
 #include <optional>
 #include <vector>
@@ -34,16 +32,14 @@ public:
   Array read(nb::handle value, const std::optional<Array> &peeked, nb::handle label) const;
 
 private:
-  /// Tensors of one class on one kind of device, known to be reachable, that DLPack's table of C functions describes.
+  /// A class of which a tensor has been found on the device.
   struct TensorClass {
     nb::object type;
-    int32_t deviceType;
-    int (*view)(void *tensor, nb::dlpack::dltensor *result); ///< Null if the class has none.
+    std::optional<TorchTensors> reader;
   };
 
   std::optional<Array> peekBuffer(nb::handle value) const;
   std::optional<Array> peekTensor(nb::handle value) const;
-  void learnClass(nb::handle tensor, uint64_t address) const;
 
   mutable std::vector<TensorClass> tensorClasses; ///< Guarded by the GIL.
   bool isHost;

@@ -1,7 +1,7 @@
 // What makes `kernel[grid](...)` reach C++ with no Python frame on the way, for a @triton.jit function or an autotuner.
 #pragma once
 
-#include "python/native/Handles.h"
+#include "python/native/Attributes.h"
 
 namespace prong::python {
 
@@ -17,22 +17,6 @@ struct Call {
   }
 };
 
-/// An object whose attributes are mostly its own, and so are found sooner in its dictionary than by way of its class.
-class Attributes {
-public:
-  explicit Attributes(nb::handle object)
-      : object(object), dictionary(own(PyObject_GenericGetDict(object.ptr(), nullptr))) {}
-
-  bool hasOwn(nb::handle name) const { return find(dictionary, name).is_valid(); }
-  nb::object operator[](nb::handle name) const {
-    nb::handle value = find(dictionary, name);
-    return value.is_valid() ? nb::borrow(value) : nb::getattr(object, name);
-  }
-
-  const nb::handle object;
-  const nb::object dictionary;
-};
-
 /// Each kernel has one, in its attribute `_prong_quick_path`.
 class QuickPath {
 public:
@@ -42,7 +26,12 @@ public:
 
   virtual nb::object launch(const Attributes &kernel, nb::handle grid, const Call &call) = 0;
 
+  /// `kernel[grid]`
+  static nb::object bindOrPassOn(nb::handle kernel, nb::handle grid);
+
+private:
   const nb::object run, getItem;
+  const Attribute runAttribute{"run"};
 };
 
 /// Adds QuickPath to `module`, with `make_getitem`; `_native.pyi` describes them.

@@ -8,20 +8,16 @@
 namespace prong::python {
 namespace {
 
+/// Each dispatcher has its own, as they remember where they were found.
 struct Names {
-  nb::object bestConfig = intern("best_config");
-  nb::object cache = intern("_prong_cache");
-  nb::object configs = intern("configs");
-  nb::object dtype = intern("dtype");
-  nb::object function = intern("fn");
-  nb::object kwargs = intern("kwargs");
-  nb::object preHook = intern("pre_hook");
+  Attribute bestConfig{"best_config"};
+  Attribute cache{"_prong_cache"};
+  Attribute configs{"configs"};
+  Attribute dtype{"dtype"};
+  Attribute function{"fn"};
+  Attribute kwargs{"kwargs"};
+  Attribute preHook{"pre_hook"};
 };
-
-const Names &names() {
-  static const Names *all = new Names; // Never destroyed: the interpreter ends first.
-  return *all;
-}
 
 /// The very objects that a dictionary held.
 class Snapshot {
@@ -49,9 +45,9 @@ private:
 
 /// What one configuration adds to calls that have the keywords of `call`.
 struct Additions {
-  Additions(const Attributes &source, const Call &call)
-      : config(nb::borrow(source.object)), attributes(source.dictionary), constants(source[names().kwargs]),
-        isPlain(source[names().preHook].is_none()) {
+  Additions(const Names &names, const Attributes &source, const Call &call)
+      : config(nb::borrow(source.object)), attributes(source.dictionary), constants(names.kwargs.of(source)),
+        isPlain(names.preHook.of(source).is_none()) {
     nb::list allNames = call.keywords ? nb::list(nb::handle(call.keywords)) : nb::list();
     for (auto [name, value] : nb::cast<nb::dict>(config.attr("all_kwargs")())) {
       isPlain &= PySequence_Contains(allNames.ptr(), name.ptr()) == 0;
@@ -103,7 +99,7 @@ private:
         return false;
       if (PyLong_CheckExact(value.ptr()) || PyFloat_CheckExact(value.ptr()))
         return key.addConstant(nb::none());
-      return key.addObject(nb::getattr(value, names().dtype, nb::none()));
+      return key.addObject(nb::getattr(value, names.dtype.name, nb::none()));
     };
     key.add(CallKey::Tuple, call.positionalCount);
     for (size_t index = 0; index < call.positionalCount; ++index)
@@ -117,31 +113,32 @@ private:
     return true;
   }
 
-  static std::shared_ptr<const Additions> recall(const Attributes &tuner, Decision &decision, const Call &call) {
-    nb::object configs = tuner[names().configs], config;
+  std::shared_ptr<const Additions> recall(const Attributes &tuner, Decision &decision, const Call &call) const {
+    nb::object configs = names.configs.of(tuner), config;
     if (nb::len(configs) == 1)
       config = configs[0];
-    else if (nb::object cache = tuner[names().cache]; PyDict_Check(cache.ptr()))
+    else if (nb::object cache = names.cache.of(tuner); PyDict_Check(cache.ptr()))
       config = nb::borrow(find(cache, decision.filedUnder));
     if (!config.is_valid())
       return nullptr;
     const Additions *known = decision.additions.get();
     if (!known || !known->config.is(config) || !known->attributes.isCurrent() || !known->constants.isCurrent())
-      decision.additions = std::make_shared<Additions>(Attributes(config), call);
+      decision.additions = std::make_shared<Additions>(names, Attributes(config), call);
     return decision.additions;
   }
 
-  static nb::object launchWith(const Additions &additions, const Attributes &tuner, nb::handle grid, const Call &call) {
-    if (!find(tuner.dictionary, names().bestConfig).is(additions.config))
-      nb::setattr(tuner.object, names().bestConfig, additions.config);
+  nb::object launchWith(const Additions &additions, const Attributes &tuner, nb::handle grid, const Call &call) const {
+    if (!names.bestConfig.ownOf(tuner).is(additions.config))
+      nb::setattr(tuner.object, names.bestConfig.name, additions.config);
     boost::container::small_vector<PyObject *, 48> values(call.values,
                                                           call.values + call.positionalCount + call.keywordCount());
     for (const nb::object &value : additions.values)
       values.push_back(value.ptr());
     return Call{values.data(), call.positionalCount, additions.keywords.ptr()}.passTo(
-        own(PyObject_GetItem(tuner[names().function].ptr(), grid.ptr())));
+        own(PyObject_GetItem(names.function.of(tuner).ptr(), grid.ptr())));
   }
 
+  Names names;
   nb::object runInTriton;
   nb::frozenset keys;
   std::vector<bool> isInKey; ///< For each parameter.

@@ -143,6 +143,41 @@ def test_debug_switch_and_cleared_cache_are_noticed(cpu, monkeypatch):
     assert copy[(1,)](x, x, 4, 4).metadata.debug
 
 
+def test_changes_to_classes_and_moved_attributes_are_noticed(cpu, monkeypatch):
+    x, events, knobs = random(4), [], triton.knobs.runtime
+    kernel = triton.jit(copy.fn)
+    for name in ("debug", "launch_exit_hook"):
+        monkeypatch.delitem(vars(knobs), name, raising=False)
+    kernel[(1,)](x, x, 4, 4), kernel[(1,)](x, x, 4, 4)
+    with monkeypatch.context() as patch:
+        patch.setattr(type(knobs), "debug", True)
+        assert kernel[(1,)](x, x, 4, 4).metadata.debug
+    with monkeypatch.context() as patch:
+        patch.setattr(type(knobs), "launch_exit_hook", staticmethod(lambda metadata: events.append("exit")))
+        kernel[(1,)](x, x, 4, 4)
+    with monkeypatch.context() as patch:
+        patch.setattr(triton.JITFunction, "run", lambda *arguments, **keywords: events.append("class"))
+        kernel[(1,)](x, x, 4, 4)
+    del kernel.pre_run_hooks
+    kernel.pre_run_hooks = [lambda *arguments, **options: events.append("moved")]
+    kernel[(1,)](x, x, 4, 4)
+    kernel.run = lambda *arguments, **keywords: events.append("own")
+    kernel[(1,)](x, x, 4, 4)
+    assert events == ["exit", "class", "moved", "own"]
+
+
+def test_grid_that_refers_to_its_launcher_is_collected(cpu):
+    class Owner:
+        def grid(self, arguments):
+            return (1,)
+
+    owner = Owner()
+    owner.launch, seen = copy[owner.grid], weakref.ref(owner)
+    del owner
+    gc.collect()
+    assert seen() is None
+
+
 def test_overridden_run_is_called(cpu):
     class Counted(triton.JITFunction):
         count = 0

@@ -52,6 +52,17 @@ def test_tensors_views_and_parameters(cpu, torch):
         copy[(2,)](x[1:], out.to("meta"), 100, 64)
 
 
+def test_tensor_whose_storage_changes_or_is_not_plain(cpu, torch):
+    x, out = torch.ones(4), torch.zeros(4)
+    for value in (2, 3, 4):
+        x.data = torch.full((8,), float(value))[4:]
+        copy[(1,)](x, out, 4, 4)
+        assert torch.equal(out, x)
+    for opaque in (x.to_sparse(), x.to_mkldnn()):
+        with pytest.raises(RuntimeError, match="doesn't have storage"):
+            copy[(1,)](opaque, out, 4, 4)
+
+
 def test_each_dtype_has_its_own_kernel(cpu, torch):
     names = "int8 uint8 float8_e4m3fn float8_e5m2 int16 float16 bfloat16 int32 float32".split()
     out = torch.zeros(4)
