@@ -14,6 +14,11 @@ bool hasHints(Operation *op) {
   return llvm::any_of(op->getRawDictionaryAttrs(), [](NamedAttribute entry) { return isHint(entry.getName()); });
 }
 
+void dropHints(Operation *op) {
+  for (const StringRef hint : {kDivisibility, kContiguity, kConstancy})
+    op->removeDiscardableAttr(hint);
+}
+
 bool isUsableHint(Operation *op, Attribute value) {
   auto values = dyn_cast<DenseIntElementsAttr>(value);
   return values && op->getNumResults() == 1 &&

@@ -7,6 +7,7 @@ namespace prong::tt {
 
 bool isHint(llvm::StringRef name);
 bool hasHints(mlir::Operation *op);
+void dropHints(mlir::Operation *op);
 
 /// Whether `value` has a positive number for each axis of the only result of `op`.
 bool isUsableHint(mlir::Operation *op, mlir::Attribute value);

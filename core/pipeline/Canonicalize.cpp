@@ -1,6 +1,7 @@
 #include "core/ir/Hints.h"
 #include "core/pipeline/Peepholes.h"
 #include "core/pipeline/Steps.h"
+#include "sdk/codegen/analysis/DataFlow.h"
 
 #include "mlir/IR/Matchers.h"
 
@@ -87,7 +88,7 @@ public:
 
 private:
   void visitRegions(Operation *owner) {
-    const bool isRoot = !isa<scf::ForOp, scf::IfOp, scf::WhileOp>(owner);
+    const bool isRoot = !isLoopOrBranch(owner);
     for (Region &region : owner->getRegions()) {
       for (Block &block : region) {
         scopes.push_back(Scope{.block = &block, .root = isRoot ? scopes.size() : scopes.back().root});
@@ -187,7 +188,7 @@ private:
       earlier = op;
       return;
     }
-    if (isa<scf::ForOp, scf::IfOp, scf::WhileOp>(op) || !isMemoryEffectFree(op)) {
+    if (isLoopOrBranch(op) || !isMemoryEffectFree(op)) {
       scopes.back().loads.clear();
       return;
     }

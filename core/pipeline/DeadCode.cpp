@@ -1,5 +1,6 @@
 #include "core/pipeline/Steps.h"
-#include "core/pipeline/TileBuilder.h"
+#include "sdk/codegen/analysis/DataFlow.h"
+#include "sdk/codegen/analysis/Rewriting.h"
 
 #include "llvm/ADT/BitVector.h"
 
@@ -7,8 +8,6 @@ using namespace mlir;
 
 namespace prong::pipeline {
 namespace {
-
-bool isStructured(Operation *op) { return isa<scf::ForOp, scf::IfOp, scf::WhileOp>(op); }
 
 /// Everything starts dead and is marked from the side effects, so values that only feed each other around a loop die.
 class Liveness {
@@ -56,7 +55,7 @@ private:
       const unsigned count = isa<scf::ForOp>(op) ? cast<scf::ForOp>(op).getNumControlOperands() : op->getNumOperands();
       for (const Value operand : op->getOperands().take_front(count))
         mark(operand);
-      if (!isStructured(op))
+      if (!isLoopOrBranch(op))
         markTerminatorOperands(op);
     }
   }
@@ -118,7 +117,7 @@ private:
 void sweep(Block &block, const Liveness &liveness);
 
 /// Uses go before what they use: first the operands of terminators, then the bodies, then their arguments.
-void sweepStructured(Operation *op, const Liveness &liveness) {
+void sweepLoopOrBranch(Operation *op, const Liveness &liveness) {
   const BitVector deadResults = liveness.findDead(op->getResults());
   SmallVector<BitVector, 2> deadArguments(op->getNumRegions());
   if (auto loop = dyn_cast<scf::WhileOp>(op)) {
@@ -144,13 +143,7 @@ void sweepStructured(Operation *op, const Liveness &liveness) {
   if (deadResults.none())
     return;
 
-  SmallVector<Value> kept;
-  for (const OpResult result : op->getResults())
-    if (!deadResults[result.getResultNumber()])
-      kept.push_back(result);
-  Operation *narrower = recreateWithResults(op, ValueRange(kept).getTypes());
-  for (auto [from, to] : llvm::zip(kept, narrower->getResults()))
-    from.replaceAllUsesWith(to);
+  changeResults(op, deadResults, {});
   op->erase();
 }
 
@@ -159,8 +152,8 @@ void sweep(Block &block, const Liveness &liveness) {
   for (Operation *op : llvm::to_vector(llvm::make_pointer_range(llvm::reverse(block.without_terminator())))) {
     if (!liveness.isLive(op)) {
       op->erase();
-    } else if (isStructured(op)) {
-      sweepStructured(op, liveness);
+    } else if (isLoopOrBranch(op)) {
+      sweepLoopOrBranch(op, liveness);
     } else {
       for (Region &region : op->getRegions())
         for (Block &inner : region)

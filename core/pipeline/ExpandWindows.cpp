@@ -2,6 +2,8 @@
 // and branches get further operands and results for those, and the old ones are left to die.
 #include "core/pipeline/Expansions.h"
 #include "core/pipeline/TileBuilder.h"
+#include "sdk/codegen/analysis/IndexTiles.h"
+#include "sdk/codegen/analysis/Rewriting.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -41,8 +43,10 @@ SmallVector<Type> getPartTypes(Type window) {
 }
 
 Value makeRun(TileBuilder &builder, Value start, int64_t length) {
-  const Value steps = builder.resize(builder.make<tt::MakeRangeOp>(0, static_cast<int32_t>(length)), 64);
-  return builder.make<arith::AddIOp>(builder.splatLike(steps.getType(), builder.resize(start, 64)), steps);
+  const Value steps =
+      symbolic::buildResize(builder, builder.make<tt::MakeRangeOp>(0, static_cast<int32_t>(length)), 64);
+  return builder.make<arith::AddIOp>(builder.splatLike(steps.getType(), symbolic::buildResize(builder, start, 64)),
+                                     steps);
 }
 
 struct Access {
@@ -217,14 +221,14 @@ private:
             partsOf[argument].push_back(region.addArgument(type, argument.getLoc()));
 
     const unsigned count = op->getNumResults();
-    SmallVector<Type> types(op->getResultTypes());
+    SmallVector<Type> partTypes;
     for (const Type type : op->getResultTypes())
       if (isWindow(type))
-        types.append(getPartTypes(type));
-    if (types.size() == count)
+        partTypes.append(getPartTypes(type));
+    if (partTypes.empty())
       return op;
-    Operation *wider = recreateWithResults(op, types);
-    replace(op, wider->getResults().take_front(count));
+    Operation *wider = changeResults(op, BitVector(count), partTypes);
+    op->erase();
     ValueRange added = wider->getResults().drop_front(count);
     for (const Value result : wider->getResults().take_front(count)) {
       if (!isWindow(result.getType()))
@@ -238,7 +242,7 @@ private:
   static Values getWidenedOperands(TileBuilder &builder, Operation *op) {
     Values parts = {op->getOperand(0)};
     for (const Value number : op->getOperands().drop_front())
-      parts.push_back(builder.resize(number, 64));
+      parts.push_back(symbolic::buildResize(builder, number, 64));
     return parts;
   }
 
@@ -254,7 +258,7 @@ private:
   Values getParts(TileBuilder &builder, tt::AdvanceOp op) {
     Values parts = partsOf[op.getPtr()];
     for (auto [offset, step] : llvm::zip(MutableArrayRef(parts).take_back(op.getOffsets().size()), op.getOffsets()))
-      offset = builder.make<arith::AddIOp>(offset, builder.resize(step, 64));
+      offset = builder.make<arith::AddIOp>(offset, symbolic::buildResize(builder, step, 64));
     return parts;
   }
 
@@ -286,7 +290,7 @@ private:
 
   template <typename Op>
   Access addressRows(TileBuilder &builder, Op op) {
-    const Value rows = builder.resize(op.getXOffsets(), 64);
+    const Value rows = symbolic::buildResize(builder, op.getXOffsets(), 64);
     const Value columns = makeRun(builder, op.getYOffset(), op.getDesc().getType().getBlockType().getDimSize(1));
     return address(builder, getWindow(op.getDesc()), {rows, columns}, {0, 1});
   }

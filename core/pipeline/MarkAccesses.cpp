@@ -5,21 +5,12 @@
 #include "core/pipeline/TileBuilder.h"
 #include "sdk/codegen/analysis/AffineForms.h"
 #include "sdk/codegen/analysis/CarryOffsets.h"
-
-#include "llvm/ADT/TypeSwitch.h"
+#include "sdk/codegen/analysis/MemoryEffects.h"
 
 using namespace mlir;
 
 namespace prong::pipeline {
 namespace {
-
-/// The mask of an access, if it has one.
-OpOperand *findMask(Operation *access) {
-  return llvm::TypeSwitch<Operation *, OpOperand *>(access)
-      .Case<tt::LoadOp, tt::StoreOp, tt::AtomicRMWOp, tt::AtomicLoadOp, tt::AtomicStoreOp>(
-          [](auto op) { return op.getMask() ? &op.getMaskMutable()[0] : nullptr; })
-      .Default(nullptr);
-}
 
 Value guardOrTrue(TileBuilder &builder, Value guard) {
   return guard ? guard : builder.makeInteger(builder.getI1Type(), 1);
@@ -59,8 +50,7 @@ void markAccesses(ModuleOp module, const Capabilities &backend) {
     carryOffsets(kernel);
     SmallVector<Operation *> accesses;
     kernel.walk([&](Operation *op) {
-      if (isa<tt::LoadOp, tt::StoreOp, tt::AtomicRMWOp, tt::AtomicCASOp, tt::AtomicLoadOp, tt::AtomicStoreOp>(op) &&
-          isa<RankedTensorType>(op->getOperand(0).getType()))
+      if (isTileAccess(op))
         accesses.push_back(op);
     });
     AffineForms forms(kernel);

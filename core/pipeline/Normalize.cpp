@@ -1,6 +1,7 @@
 #include "core/ir/PortableMath.h"
 #include "core/pipeline/Steps.h"
 #include "core/pipeline/TileBuilder.h"
+#include "sdk/codegen/analysis/IndexTiles.h"
 
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -48,7 +49,7 @@ void replaceIndexCast(Operation *op) {
   if (isa<arith::IndexCastUIOp>(op) && width > tt::getElementBitWidth(source.getType()))
     replace(op, builder.make<arith::ExtUIOp>(type, source).getResult());
   else
-    replace(op, builder.resize(source, width));
+    replace(op, symbolic::buildResize(builder, source, width));
 }
 
 /// arith converts only between the wider floats, and only to the nearest.

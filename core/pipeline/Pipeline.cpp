@@ -289,7 +289,9 @@ Result<Kernel> prepare(const Source &source, const Capabilities &backend, const 
     return job.fail(Error::Kind::Unsupported);
 
   eraseDeclarations(module);
-  if (!options.keepLocations || module->removeAttr("prong.drop_locations"))
+  // A backend makes line tables and its own errors from locations. This module had them for its hints alone.
+  const bool dropsLocations = module->removeAttr("prong.drop_locations") != nullptr;
+  if (dropsLocations)
     dropLocations(module);
   FailureOr<std::string> text = writeProngIr(module);
   if (failed(text))
@@ -304,7 +306,7 @@ Result<Kernel> prepare(const Source &source, const Capabilities &backend, const 
       return job.fail(Error::Kind::Unsupported);
     kernel.familiarIr = writeTritonIr(*plain, backend.tritonRelease);
   } else if (options.wantFamiliarIr) {
-    kernel.familiarIr = printFamiliar(module, options.keepLocations);
+    kernel.familiarIr = printFamiliar(module, !dropsLocations);
   }
   return kernel;
 }

@@ -94,9 +94,6 @@ struct Kernel {
 
 struct PrepareOptions {
   bool wantFamiliarIr = false;
-  /// Whether Prong IR keeps source positions, from which a backend makes line tables and its own errors. A module
-  /// with the attribute `prong.drop_locations` has them for its hints alone, and keeps none.
-  bool keepLocations = true;
   bool wantSteps = false;
   /// Plugins' passes and those of `listPasses`, to run in this order once the hints are applied.
   std::vector<std::string> passes;

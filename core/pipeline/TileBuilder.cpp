@@ -41,15 +41,6 @@ Value TileBuilder::splatLike(Type like, Value scalar) {
   return make<tt::SplatOp>(tt::withElementType(like, scalar.getType()), scalar);
 }
 
-Value TileBuilder::resize(Value integer, unsigned width) {
-  const Type type = tt::withElementType(integer.getType(), getIntegerType(width));
-  if (type == integer.getType())
-    return integer;
-  if (width < tt::getElementBitWidth(integer.getType()))
-    return make<arith::TruncIOp>(type, integer);
-  return make<arith::ExtSIOp>(type, integer);
-}
-
 Value TileBuilder::any(Value mask) {
   auto tile = dyn_cast<RankedTensorType>(mask.getType());
   if (!tile)
@@ -81,17 +72,6 @@ ValueRange TileBuilder::makeLoop(ValueRange state, function_ref<SmallVector<Valu
 void replace(Operation *op, ValueRange values) {
   op->replaceAllUsesWith(values);
   op->erase();
-}
-
-Operation *recreateWithResults(Operation *op, TypeRange types) {
-  Operation *copy = Operation::create(op->getLoc(), op->getName(), types, op->getOperands(),
-                                      op->getRawDictionaryAttrs(), op->getPropertiesStorage(), {}, op->getNumRegions());
-  // A hint describes an op's only result, which may now be another.
-  for (const StringRef hint : {tt::kDivisibility, tt::kContiguity, tt::kConstancy})
-    copy->removeDiscardableAttr(hint);
-  for (auto [from, to] : llvm::zip(op->getRegions(), copy->getRegions()))
-    to.takeBody(from);
-  return OpBuilder(op).insert(copy);
 }
 
 } // namespace prong::pipeline

@@ -24,8 +24,6 @@ public:
 
   /// `scalar` in the shape and encoding of `like`, which may be a scalar type too.
   mlir::Value splatLike(mlir::Type like, mlir::Value scalar);
-  /// A signed integer, or a tile of them, at another width.
-  mlir::Value resize(mlir::Value integer, unsigned width);
 
   /// The conjunction of two masks, of which a null one is all true.
   mlir::Value both(mlir::Value lhs, mlir::Value rhs);
@@ -41,9 +39,5 @@ private:
 
 /// Replaces the results of `op`, and erases it.
 void replace(mlir::Operation *op, mlir::ValueRange values);
-
-/// Puts in the place of `op` one that differs only in its result types, and takes over its regions. The caller moves
-/// the uses and erases `op`.
-mlir::Operation *recreateWithResults(mlir::Operation *op, mlir::TypeRange types);
 
 } // namespace prong::pipeline

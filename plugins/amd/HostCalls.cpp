@@ -1,5 +1,6 @@
 // Printing, as ockl's messages to the host: one is begun, gets the format, and then the arguments, seven at a time.
 #include "plugins/amd/AmdMachine.h"
+#include "sdk/codegen/scalar/Calls.h"
 
 namespace prong::amd {
 namespace {
@@ -10,10 +11,7 @@ using llvm::Value;
 constexpr llvm::StringLiteral kAssertFail = "__assert_fail";
 
 Value *call(llvm::IRBuilderBase &builder, llvm::StringRef name, llvm::Type *result, llvm::ArrayRef<Value *> arguments) {
-  auto types = llvm::map_to_vector(arguments, [](Value *argument) { return argument->getType(); });
-  llvm::Module &module = *builder.GetInsertBlock()->getModule();
-  llvm::CallInst *made =
-      builder.CreateCall(module.getOrInsertFunction(name, llvm::FunctionType::get(result, types, false)), arguments);
+  llvm::CallInst *made = callExternal(builder, name, result, arguments);
   made->setConvergent();
   return made;
 }

@@ -4,6 +4,7 @@
 #include "plugins/cpu/ByteShuffles.h"
 #include "plugins/cpu/Processor.h"
 #include "sdk/codegen/objects/CompileToObject.h"
+#include "sdk/codegen/scalar/Calls.h"
 #include "sdk/codegen/scalar/Lanes.h"
 
 #include <ctime>
@@ -13,12 +14,9 @@ namespace prong::cpu {
 namespace {
 
 llvm::Value *readClock(llvm::IRBuilderBase &builder) {
-  llvm::Function &function = *builder.GetInsertBlock()->getParent();
   llvm::Type *time = llvm::StructType::get(builder.getInt64Ty(), builder.getInt64Ty());
-  llvm::Value *slot = llvm::IRBuilder<>(&function.front(), function.front().begin()).CreateAlloca(time);
-  builder.CreateCall(function.getParent()->getOrInsertFunction("clock_gettime", builder.getInt32Ty(),
-                                                               builder.getInt32Ty(), builder.getPtrTy()),
-                     {builder.getInt32(CLOCK_MONOTONIC), slot});
+  llvm::Value *slot = allocateOnStack(builder, time);
+  callExternal(builder, "clock_gettime", builder.getInt32Ty(), {builder.getInt32(CLOCK_MONOTONIC), slot});
   llvm::Value *parts = builder.CreateLoad(time, slot);
   return builder.CreateAdd(builder.CreateMul(builder.CreateExtractValue(parts, 0), builder.getInt64(std::nano::den)),
                            builder.CreateExtractValue(parts, 1));

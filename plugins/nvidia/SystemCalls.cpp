@@ -1,5 +1,6 @@
 // The calls into the driver that PTX's interoperability guide defines: vprintf and __assertfail.
 #include "plugins/nvidia/NvidiaMachine.h"
+#include "sdk/codegen/scalar/Calls.h"
 
 namespace prong::nvidia {
 
@@ -9,28 +10,20 @@ static Value *genericString(llvm::IRBuilderBase &builder, llvm::StringRef text) 
   return builder.CreateAddrSpaceCast(builder.CreateGlobalString(text, "prong_text", 1), builder.getPtrTy());
 }
 
-static void callDriver(llvm::IRBuilderBase &builder, llvm::StringRef name, llvm::Type *result,
-                       llvm::ArrayRef<Value *> arguments) {
-  auto types = llvm::map_to_vector(arguments, [](Value *argument) { return argument->getType(); });
-  llvm::Module &module = *builder.GetInsertBlock()->getModule();
-  builder.CreateCall(module.getOrInsertFunction(name, llvm::FunctionType::get(result, types, false)), arguments);
-}
-
 void NvidiaMachine::print(Builder &builder, llvm::StringRef format, llvm::ArrayRef<Value *> arguments) const {
   auto *fields = llvm::StructType::get(
       builder.getContext(), llvm::map_to_vector(arguments, [](Value *argument) { return argument->getType(); }));
-  llvm::BasicBlock &entry = builder.GetInsertBlock()->getParent()->getEntryBlock();
-  Value *buffer = llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(fields);
+  Value *buffer = allocateOnStack(builder, fields);
   for (auto [index, argument] : llvm::enumerate(arguments))
     builder.CreateStore(argument, builder.CreateStructGEP(fields, buffer, index));
-  callDriver(builder, "vprintf", builder.getInt32Ty(), {genericString(builder, format), buffer});
+  callExternal(builder, "vprintf", builder.getInt32Ty(), {genericString(builder, format), buffer});
 }
 
 void NvidiaMachine::failAssertion(Builder &builder, const AssertSite &site) const {
   Value *characterSize = builder.getInt64(1);
-  callDriver(builder, "__assertfail", builder.getVoidTy(),
-             {genericString(builder, site.message), genericString(builder, site.file), builder.getInt32(site.line),
-              genericString(builder, site.function), characterSize});
+  callExternal(builder, "__assertfail", builder.getVoidTy(),
+               {genericString(builder, site.message), genericString(builder, site.file), builder.getInt32(site.line),
+                genericString(builder, site.function), characterSize});
 }
 
 } // namespace prong::nvidia

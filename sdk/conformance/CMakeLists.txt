@@ -10,8 +10,8 @@ install(TARGETS prong_write_entry DESTINATION libexec/prong)
 
 # `prong check`. Its time goes to the plugins, so optimising it would only slow the build.
 add_library(prong_conformance OBJECT
-  Bench.cpp Check.cpp ElementwiseKernels.cpp HostedRules.cpp LibraryRules.cpp MathKernels.cpp MemoryKernels.cpp
-  Numbers.cpp Tests.cpp TileKernels.cpp Trial.cpp)
+  Check.cpp ElementwiseKernels.cpp HostedRules.cpp LibraryRules.cpp MathKernels.cpp MemoryKernels.cpp
+  Numbers.cpp Rig.cpp Tests.cpp TileKernels.cpp Trial.cpp)
 target_compile_options(prong_conformance PRIVATE -O1)
 target_precompile_headers(prong_conformance PRIVATE <algorithm> <chrono> <cmath> <filesystem> <functional> <future>
                           <iomanip> <map> <sstream> <variant>)

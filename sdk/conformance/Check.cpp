@@ -37,7 +37,7 @@ public:
 
   void check(const prong_entry &entry) {
     std::cout << "plugin " << entry.name << ", " << entry.library << '\n';
-    Subject subject{host, entry, chooseBenches(entry)};
+    Subject subject{host, entry, chooseRigs(entry)};
     std::vector<Test> rules = listLibraryRules(subject);
     // No other test can be made of a library that does not load.
     if (Test loads = probe(rules.front()); loads.verdict == Verdict::Failed) {
@@ -47,8 +47,8 @@ public:
     std::ranges::move(listHostedRules(subject), std::back_inserter(rules));
     run(entry.name, "rules", std::move(rules), 1);
     if (subject.hasBackend() || !sdk::fromAbi(entry.runs).empty())
-      for (const Bench &bench : subject.benches)
-        runSuite(bench);
+      for (const Rig &rig : subject.rigs)
+        runSuite(rig);
   }
 
   std::vector<Group> groups;
@@ -56,7 +56,7 @@ public:
   bool wantsKernels = false, hasTriedKernels = false;
 
 private:
-  std::vector<Bench> chooseBenches(const prong_entry &entry) const {
+  std::vector<Rig> chooseRigs(const prong_entry &entry) const {
     sdk::Names own = sdk::fromAbi(entry.targets), targets = command.targets, kinds;
     if (!own.empty()) {
       std::erase_if(targets, [&](const std::string &target) { return !std::ranges::count(own, backendOf(target)); });
@@ -67,10 +67,10 @@ private:
     }
     if (command.simulate && kinds.empty())
       kinds = {PRONG_SECTION_LLVM_IR};
-    std::vector<Bench> benches;
+    std::vector<Rig> rigs;
     for (const std::string &target : targets)
-      benches.push_back({host, target, command.options, kinds});
-    return benches;
+      rigs.push_back({host, target, command.options, kinds});
+    return rigs;
   }
 
   Test probe(Test test) const {
@@ -98,42 +98,42 @@ private:
     groups.push_back({owner + " " + family, std::move(tests)});
   }
 
-  void runSuite(Bench bench) {
+  void runSuite(Rig rig) {
     std::vector<SuiteKernel> kernels = Suite().kernels;
     std::erase_if(kernels, [&](const SuiteKernel &kernel) { return !isWanted(kernel.family, kernel.name); });
     if (kernels.empty())
       return;
     wantsKernels = true;
-    Test ready = probe({"the kernel suite", [&] { return bench.chooseKind(); }});
+    Test ready = probe({"the kernel suite", [&] { return rig.chooseKind(); }});
     if (ready.verdict != Verdict::Passed) {
-      std::cout << "no kernel runs on '" << bench.target << "': " << ready.message << '\n';
-      if (ready.verdict == Verdict::Unsupported && bench.target.find(':') == std::string::npos)
-        std::cout << "  note: --target " << bench.target << ":ARCH needs no device\n";
-      groups.push_back({bench.target, {ready}});
+      std::cout << "no kernel runs on '" << rig.target << "': " << ready.message << '\n';
+      if (ready.verdict == Verdict::Unsupported && rig.target.find(':') == std::string::npos)
+        std::cout << "  note: --target " << rig.target << ":ARCH needs no device\n";
+      groups.push_back({rig.target, {ready}});
       return;
     }
     hasTriedKernels = true;
-    bench.kinds = {ready.message};
+    rig.kinds = {ready.message};
     Test device = probe({"its device", [&] {
-                           cli::Owned<prong_device> opened = bench.openDevice(bench.kinds.front());
+                           cli::Owned<prong_device> opened = rig.openDevice(rig.kinds.front());
                            return std::string(prong_device_get_info(opened.get())->name);
                          }});
-    bench.hasDevice = device.verdict == Verdict::Passed;
-    std::cout << "kernels for " << bench.target << (bench.hasDevice ? ", on " : " are only compiled: ")
-              << device.message << '\n';
+    rig.hasDevice = device.verdict == Verdict::Passed;
+    std::cout << "kernels for " << rig.target << (rig.hasDevice ? ", on " : " are only compiled: ") << device.message
+              << '\n';
     for (auto kernel = kernels.begin(); kernel != kernels.end();) {
       std::string family = kernel->family;
       std::vector<Test> tests;
       for (; kernel != kernels.end() && kernel->family == family; ++kernel) {
         keep(*kernel);
-        tests.push_back({kernel->name, [&bench, write = kernel->write] {
+        tests.push_back({kernel->name, [&rig, write = kernel->write] {
                            Trial trial;
                            write(trial);
-                           bench.run(trial, trial.text());
+                           rig.run(trial, trial.text());
                            return std::string();
                          }});
       }
-      run(bench.target, family, std::move(tests), kKernelsPerProcess);
+      run(rig.target, family, std::move(tests), kKernelsPerProcess);
     }
   }
 

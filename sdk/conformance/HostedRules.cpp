@@ -32,10 +32,10 @@ void forEachSupported(const Items &items, const std::string &ifNone, Rule rule) 
     throw Unsupported(excuse);
 }
 
-/// Gives each of the subject's benches to `rule`.
+/// Gives each of the subject's rigs to `rule`.
 template <typename Rule>
-auto onEachBench(Rule rule) {
-  return [rule](const Subject &subject) { forEachSupported(subject.benches, "no --target was given", rule); };
+auto onEachRig(Rule rule) {
+  return [rule](const Subject &subject) { forEachSupported(subject.rigs, "no --target was given", rule); };
 }
 
 /// Runs `job`, and says in its failure what it was for.
@@ -52,10 +52,10 @@ void doing(const std::string &what, Job job) {
 
 // ---- Backends and runtimes ----
 
-void describesConsistently(const Bench &bench) {
-  sdk::Description first = sdk::fromAbi(&bench.describe());
+void describesConsistently(const Rig &rig) {
+  sdk::Description first = sdk::fromAbi(&rig.describe());
   require(first.irVersion == 1, "its ir_version is " + std::to_string(first.irVersion) + ", and not 1");
-  Bench completed{bench.host, cli::formatTarget(bench.describe().target)};
+  Rig completed{rig.host, cli::formatTarget(rig.describe().target)};
   sdk::Description second = sdk::fromAbi(&completed.describe());
   require(first.target == second.target && first.fingerprint == second.fingerprint && first.stages == second.stages,
           "describing the completed target '" + completed.target + "' gives another answer");
@@ -64,16 +64,16 @@ void describesConsistently(const Bench &bench) {
     require(std::ranges::count(known, type) != 0, "it lists the type '" + type + "', which Prong IR does not have");
 }
 
-Trial copyFor(const Bench &bench) {
-  sdk::Names types = sdk::fromAbi(bench.describe().types);
+Trial copyFor(const Rig &rig) {
+  sdk::Names types = sdk::fromAbi(rig.describe().types);
   Trial trial;
   writeCopy(trial, std::ranges::count(types, "f32") ? "f32" : "i32");
   return trial;
 }
 
-void compilesAlike(const Bench &bench) {
-  std::string text = copyFor(bench).text(), kind = bench.chooseKind();
-  auto compile = [&] { return std::string(sdk::viewOf(prong_artifact_get_bytes(bench.compile(text, {kind}).get()))); };
+void compilesAlike(const Rig &rig) {
+  std::string text = copyFor(rig).text(), kind = rig.chooseKind();
+  auto compile = [&] { return std::string(sdk::viewOf(prong_artifact_get_bytes(rig.compile(text, {kind}).get()))); };
   std::vector<std::future<std::string>> threads(4);
   for (std::future<std::string> &thread : threads)
     thread = std::async(std::launch::async, compile);
@@ -83,7 +83,7 @@ void compilesAlike(const Bench &bench) {
 }
 
 void keepsMemory(prong_host *host, const std::string &kind) {
-  auto device = Bench{host}.openDevice(kind);
+  auto device = Rig{host}.openDevice(kind);
   auto start = make<prong_event>(prong_event_record, device.get(), nullptr);
   std::vector<std::pair<uint64_t, std::string>> blocks;
   for (size_t bytes : {1, 63, 4096, 100'001}) {
@@ -108,11 +108,11 @@ void keepsMemory(prong_host *host, const std::string &kind) {
   require(seconds >= 0, "the time between two events is negative");
 }
 
-void launchesOnThreads(const Bench &bench) {
-  Trial trial = copyFor(bench);
+void launchesOnThreads(const Rig &rig) {
+  Trial trial = copyFor(rig);
   std::vector<std::future<void>> threads(4);
   for (std::future<void> &thread : threads)
-    thread = std::async(std::launch::async, [&] { bench.run(trial, trial.text()); });
+    thread = std::async(std::launch::async, [&] { rig.run(trial, trial.text()); });
   for (std::future<void> &thread : threads)
     thread.get();
 }
@@ -137,13 +137,11 @@ std::string spellDefaults(prong_schema schema, size_t required) {
   return text.str();
 }
 
-void buildsCall(const Bench &bench, const prong_custom_op &op, const std::vector<Type> &inputs) {
-  sdk::OpCall call{inputs};
-  for (const sdk::Option &option : sdk::fromAbi(op.attributes))
-    call.attributes[option.name] = option.defaultValue;
+void buildsCall(const Rig &rig, const prong_custom_op &op, const std::vector<Type> &inputs) {
+  sdk::OpCall call{inputs, defaultsOf(op.attributes)};
   sdk::AbiStorage storage;
   std::vector<prong_ir_type> inferred(op.result_count);
-  if (cli::Owned<prong_error>(prong_infer_op(bench.host, op.name, sdk::toAbi(call, storage), inferred.data())))
+  if (cli::Owned<prong_error>(prong_infer_op(rig.host, op.name, sdk::toAbi(call, storage), inferred.data())))
     throw Unsupported("it accepts none of the inputs that were tried");
 
   Trial trial;
@@ -161,17 +159,17 @@ void buildsCall(const Bench &bench, const prong_custom_op &op, const std::vector
     if (!result.type.isPointer())
       trial.output(result, Numbers(countOf(result.type.shape), kAny));
   doing("on " + (inputs.empty() ? "no input" : inputs.front().text()),
-        [&] { bench.compile(trial.text(), {PRONG_SECTION_PRONG_IR}); });
+        [&] { rig.compile(trial.text(), {PRONG_SECTION_PRONG_IR}); });
 }
 
-void buildsValidIr(const Bench &bench, const std::string &name) {
+void buildsValidIr(const Rig &rig, const std::string &name) {
   const prong_custom_op *op = nullptr;
-  check(prong_describe_op(bench.host, name.c_str(), &op));
+  check(prong_describe_op(rig.host, name.c_str(), &op));
   size_t inputs = sdk::fromAbi(op->inputs).size();
   std::vector<std::vector<Type>> samples = listSampleInputs(inputs);
   if (op->optional_inputs)
     std::ranges::copy(listSampleInputs(inputs - op->optional_inputs), std::back_inserter(samples));
-  forEachSupported(samples, "", [&](const std::vector<Type> &types) { buildsCall(bench, *op, types); });
+  forEachSupported(samples, "", [&](const std::vector<Type> &types) { buildsCall(rig, *op, types); });
 }
 
 /// An even spread of the suite's kernels, written on copies of `blank`, among those that `isWanted` accepts.
@@ -191,7 +189,7 @@ std::vector<std::pair<std::string, Trial>> sampleSuite(const Trial &blank, bool 
   return sample;
 }
 
-void hintKeepsResults(const Bench &bench, const std::string &plugin, const prong_hint_handler &handler) {
+void hintKeepsResults(const Rig &rig, const std::string &plugin, const prong_hint_handler &handler) {
   Trial blank;
   blank.hint = handler.name + ("(" + spellDefaults(handler.arguments, handler.required_arguments) + ")");
   blank.hintFits = sdk::fromAbi(handler.fits);
@@ -199,15 +197,15 @@ void hintKeepsResults(const Bench &bench, const std::string &plugin, const prong
   forEachSupported(sample, "no kernel of the suite has an op that it fits", [&](const auto &kernel) {
     doing("in " + kernel.first, [&] {
       std::string text = kernel.second.text();
-      sdk::Artifact report = sdk::fromAbi(prong_artifact_get_info(bench.compile(text, {PRONG_SECTION_HINTS}).get()));
+      sdk::Artifact report = sdk::fromAbi(prong_artifact_get_info(rig.compile(text, {PRONG_SECTION_HINTS}).get()));
       if (report.section(PRONG_SECTION_HINTS).find("(plugin '" + plugin + "')") == std::string::npos)
-        throw Unsupported("it is not called for '" + bench.target + "'; give a --target that it is for");
-      bench.run(kernel.second, text);
+        throw Unsupported("it is not called for '" + rig.target + "'; give a --target that it is for");
+      rig.run(kernel.second, text);
     });
   });
 }
 
-void passKeepsResults(const Bench &bench, const std::string &name) {
+void passKeepsResults(const Rig &rig, const std::string &name) {
   forEachSupported(sampleSuite({}, [](const Trial &) { return true; }), "", [&](const auto &kernel) {
     doing("in " + kernel.first, [&] {
       std::string source = kernel.second.text();
@@ -217,10 +215,10 @@ void passKeepsResults(const Bench &bench, const std::string &name) {
                              .file = "trial.mlir",
                              .passes = passes.data(),
                              .print_prong_ir = 1,
-                             .target = bench.target.c_str()};
+                             .target = rig.target.c_str()};
       prong_text *text = nullptr;
-      excusing([&] { make<prong_text>(prong_optimize, bench.host, &job, &text); });
-      bench.run(kernel.second, prong_text_get(cli::Owned<prong_text>(text).get()));
+      excusing([&] { make<prong_text>(prong_optimize, rig.host, &job, &text); });
+      rig.run(kernel.second, prong_text_get(cli::Owned<prong_text>(text).get()));
     });
   });
 }
@@ -248,27 +246,26 @@ std::vector<Test> listHostedRules(const Subject &subject) {
   };
   sdk::Names kinds = sdk::fromAbi(subject.entry.runs);
   if (subject.hasBackend()) {
-    add(14, "it describes a target consistently", onEachBench(describesConsistently));
-    add(15, "a kernel always compiles to the same artifact", onEachBench(compilesAlike));
+    add(14, "it describes a target consistently", onEachRig(describesConsistently));
+    add(15, "a kernel always compiles to the same artifact", onEachRig(compilesAlike));
   }
   if (!kinds.empty()) {
     add(16, "its memory and events work", [kinds](const Subject &tested) {
       forEachSupported(kinds, "", [&](const std::string &kind) { keepsMemory(tested.host, kind); });
     });
-    add(17, "it launches on several threads at once", onEachBench(launchesOnThreads));
+    add(17, "it launches on several threads at once", onEachRig(launchesOnThreads));
   }
   for (const std::string &name : sdk::fromAbi(subject.entry.ops))
-    add(18, "op '" + name + "' builds what it infers",
-        onEachBench([name](const Bench &bench) { buildsValidIr(bench, name); }));
+    add(18, "op '" + name + "' builds what it infers", onEachRig([name](const Rig &rig) { buildsValidIr(rig, name); }));
   for (const std::string &listed : sdk::fromAbi(subject.entry.hints))
-    add(19, "hint '" + listed + "' changes no result", onEachBench([&subject, listed](const Bench &bench) {
+    add(19, "hint '" + listed + "' changes no result", onEachRig([&subject, listed](const Rig &rig) {
           for (const prong_hint_handler *handler : BarePlugin(subject.entry.library).hints)
             if (handler->name == listed.substr(listed.rfind('.') + 1))
-              hintKeepsResults(bench, subject.entry.name, *handler);
+              hintKeepsResults(rig, subject.entry.name, *handler);
         }));
   for (const std::string &name : sdk::fromAbi(subject.entry.passes))
     add(20, "pass '" + name + "' changes no result",
-        onEachBench([name](const Bench &bench) { passKeepsResults(bench, name); }));
+        onEachRig([name](const Rig &rig) { passKeepsResults(rig, name); }));
   return tests;
 }
 

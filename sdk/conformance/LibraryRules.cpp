@@ -158,10 +158,10 @@ public:
       throw Broken("create failed: " + error->message);
     for (const std::string &backend : sdk::fromAbi(subject.entry.targets))
       targets.push_back({.backend = backend, .arch = "no-such-arch"});
-    for (const Bench &bench : subject.benches) {
+    for (const Rig &rig : subject.rigs) {
       try {
         if (subject.hasBackend())
-          targets.push_back(sdk::fromAbi(bench.describe().target));
+          targets.push_back(sdk::fromAbi(rig.describe().target));
       } catch (const Unsupported &) { // A bare target, and no device.
       }
     }
@@ -191,13 +191,6 @@ public:
   std::set<std::string> errorFlaws, receiverFlaws;
 
 private:
-  static sdk::Properties defaultsOf(prong_schema schema) {
-    sdk::Properties values;
-    for (const sdk::Option &option : sdk::fromAbi(schema))
-      values[option.name] = option.defaultValue;
-    return values;
-  }
-
   sdk::Properties chooseOptions(const prong_entry &entry) const {
     sdk::Properties options = defaultsOf(bare.plugin->options);
     for (const auto &[name, value] : sdk::fromAbi(entry.options)) {

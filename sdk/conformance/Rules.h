@@ -1,7 +1,7 @@
 // The numbered rules that every plugin must keep. docs/check.md lists them.
 #pragma once
 
-#include "sdk/conformance/Bench.h"
+#include "sdk/conformance/Rig.h"
 #include "sdk/conformance/Tests.h"
 
 namespace prong::conformance {
@@ -11,7 +11,7 @@ struct Subject {
   prong_host *host;
   const prong_entry &entry;
   /// Its own targets; or for a plugin with none, those on which its ops, hints and passes are tried.
-  std::vector<Bench> benches;
+  std::vector<Rig> rigs;
 
   bool hasBackend() const { return !sdk::fromAbi(entry.targets).empty(); }
 };
@@ -23,6 +23,13 @@ inline Test makeRule(int number, const std::string &title, const Subject &subjec
             rule(subject);
             return std::string();
           }};
+}
+
+inline sdk::Properties defaultsOf(prong_schema schema) {
+  sdk::Properties values;
+  for (const sdk::Option &option : sdk::fromAbi(schema))
+    values[option.name] = option.defaultValue;
+  return values;
 }
 
 /// The rules that are checked on the library's file and its tables, without the host. The first is that it loads.

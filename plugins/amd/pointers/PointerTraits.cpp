@@ -47,7 +47,7 @@ private:
       }
     }
     for (OpResult result : llvm::make_filter_range(op->getResults(), holdsPointers)) {
-      if (!isJoin(op)) {
+      if (!isLoopOrBranch(op)) {
         State state = derive(result);
         states[result] = state;
       } else if (isa<scf::IfOp>(op) || !isPointerTile(result)) {
@@ -69,7 +69,7 @@ private:
 
   /// `value` is an argument of a region of `op`, or a result that one of them gives.
   void visitEntry(Value value, Operation *op) {
-    if (!isPointerTile(value) || !isJoin(op) || tt::hasHints(op)) {
+    if (!isPointerTile(value) || !isLoopOrBranch(op) || tt::hasHints(op)) {
       states[value] = withoutRule(value);
       return;
     }

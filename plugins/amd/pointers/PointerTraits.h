@@ -37,6 +37,4 @@ inline bool isView(mlir::Operation *op) {
   return mlir::isa<tt::SplatOp, tt::BroadcastOp, tt::ExpandDimsOp, tt::ReshapeOp, tt::TransOp>(op);
 }
 
-inline bool isJoin(mlir::Operation *op) { return mlir::isa<mlir::scf::ForOp, mlir::scf::WhileOp, mlir::scf::IfOp>(op); }
-
 } // namespace prong::amd

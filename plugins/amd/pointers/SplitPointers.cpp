@@ -4,6 +4,7 @@
 #include "plugins/amd/pointers/UniformOffsets.h"
 #include "sdk/codegen/analysis/DataFlow.h"
 #include "sdk/codegen/analysis/IndexTiles.h"
+#include "sdk/codegen/analysis/MemoryEffects.h"
 #include "sdk/codegen/analysis/Rewriting.h"
 #include "sdk/codegen/layout/VectorWidth.h"
 
@@ -63,18 +64,18 @@ public:
 
 private:
   void visit(Operation *op) {
-    if (isJoin(op))
+    if (isLoopOrBranch(op))
       findSources(op);
     Builder builder(op->getLoc(), op);
     passParts(builder, op);
     for (Region &region : op->getRegions())
       for (Block &block : region)
         visitBlock(block);
-    if (isJoin(op))
+    if (isLoopOrBranch(op))
       splitResults(op);
     else if (isTileAccess(op))
       narrowAccess(builder, op);
-    if (!isJoin(op) && op->getNumResults() == 1 && traits.contains(op->getResult(0)))
+    if (!isLoopOrBranch(op) && op->getNumResults() == 1 && traits.contains(op->getResult(0)))
       splitResult(builder, op->getResult(0));
   }
 

@@ -7,6 +7,12 @@
 
 namespace prong {
 
+inline bool isTile(mlir::Value value) { return llvm::isa<mlir::RankedTensorType>(value.getType()); }
+
+inline bool isLoopOrBranch(mlir::Operation *op) {
+  return llvm::isa<mlir::scf::ForOp, mlir::scf::WhileOp, mlir::scf::IfOp>(op);
+}
+
 /// The operands that can become `value`, if it is a result or a carried argument of an `scf.for`, `scf.while` or
 /// `scf.if`: for a loop's argument, its initial value and then the one that the body yields. Otherwise empty.
 llvm::SmallVector<mlir::OpOperand *, 2> mergedOperands(mlir::Value value);

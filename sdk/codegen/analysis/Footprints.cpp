@@ -37,19 +37,16 @@ Extent divide(Extent x, Extent y, bool wantsQuotient) {
   return {x.lo.apply(IntOp::DivU, y.hi), x.hi.apply(IntOp::DivU, y.lo), guard};
 }
 
-int64_t bytesOf(Value pointers) {
-  return llvm::divideCeil(tt::getElementBitWidth(tt::getLoadedType(pointers.getType())), 8);
-}
-
 Extent inBytes(Extent offsets, Value pointers) {
-  return {offsets.lo * bytesOf(pointers), offsets.hi * bytesOf(pointers), offsets.guard};
+  return {offsets.lo * pointeeBytes(pointers.getType()), offsets.hi * pointeeBytes(pointers.getType()), offsets.guard};
 }
 
 } // namespace
 
 std::optional<Extent> Footprints::of(Value pointers) {
   std::optional<Extent> starts = extentOf(pointers);
-  return starts ? std::optional(Extent{starts->lo, starts->hi + (bytesOf(pointers) - 1), starts->guard}) : std::nullopt;
+  return starts ? std::optional(Extent{starts->lo, starts->hi + (pointeeBytes(pointers.getType()) - 1), starts->guard})
+                : std::nullopt;
 }
 
 std::optional<Extent> Footprints::extentOf(Value value) {

@@ -57,6 +57,18 @@ Effects effectsOf(Region &region) {
   return effects;
 }
 
+bool isTileAccess(Operation *op) {
+  return isa<tt::LoadOp, tt::StoreOp, tt::AtomicRMWOp, tt::AtomicCASOp, tt::AtomicLoadOp, tt::AtomicStoreOp>(op) &&
+         isTile(op->getOperand(0));
+}
+
+OpOperand *findMask(Operation *op) {
+  return llvm::TypeSwitch<Operation *, OpOperand *>(op)
+      .Case<tt::LoadOp, tt::StoreOp, tt::AtomicRMWOp, tt::AtomicLoadOp, tt::AtomicStoreOp>(
+          [](auto access) { return access.getMask() ? &access.getMaskMutable()[0] : nullptr; })
+      .Default(nullptr);
+}
+
 PointerOrigins originsOf(Value pointer) {
   PointerOrigins origins;
   llvm::SmallSetVector<Value, 16> reached;

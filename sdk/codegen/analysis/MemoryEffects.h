@@ -23,6 +23,12 @@ struct Effects {
 Effects effectsOf(mlir::Operation *op);
 Effects effectsOf(mlir::Region &region);
 
+/// Whether `op` accesses memory through a tile of pointers, its first operand.
+bool isTileAccess(mlir::Operation *op);
+
+/// The mask of an access through pointers. Null if it has none.
+mlir::OpOperand *findMask(mlir::Operation *op);
+
 /// The kernel arguments that a pointer may have been derived from: both `a` and `b` for `where(c, a + i, b)`.
 ///
 /// Two arguments may still be the same memory. Different origins say which pairs a run-time check has to compare, and

@@ -1,5 +1,7 @@
 #include "sdk/codegen/analysis/Rewriting.h"
 
+#include "core/ir/Hints.h"
+
 #include "mlir/IR/Iterators.h"
 
 using namespace mlir;
@@ -17,9 +19,21 @@ Operation *changeResults(Operation *op, const BitVector &dropped, TypeRange adde
   for (Region &region : op->getRegions())
     state.addRegion()->takeBody(region);
   Operation *changed = OpBuilder(op).create(state);
+  // A hint describes the only result, which may now be another.
+  tt::dropHints(changed);
   for (auto [before, after] : llvm::zip(kept, changed->getResults()))
     before.replaceAllUsesWith(after);
   return changed;
+}
+
+void reshapeResults(Operation *op, ArrayRef<int64_t> shape) {
+  for (Value result : op->getResults())
+    if (auto tile = dyn_cast<RankedTensorType>(result.getType()))
+      result.setType(tile.clone(shape));
+  if (auto constant = dyn_cast<arith::ConstantOp>(op); constant && isa<ShapedType>(constant.getType()))
+    constant.setValueAttr(
+        cast<DenseElementsAttr>(constant.getValue()).resizeSplat(cast<ShapedType>(constant.getType())));
+  tt::dropHints(op);
 }
 
 void eraseDeadOps(tt::FuncOp func) {

@@ -149,7 +149,7 @@ private:
 
   void visit(Operation *op) {
     Operation *owner = isa<scf::YieldOp, scf::ConditionOp>(op) ? op->getParentOp() : op;
-    bool merges = isa<scf::ForOp, scf::WhileOp, scf::IfOp>(owner);
+    bool merges = isLoopOrBranch(owner);
     for (Region &region : (merges ? owner : op)->getRegions())
       for (Block &block : region)
         for (BlockArgument argument : block.getArguments())

@@ -31,7 +31,6 @@ sdk::Names Compilation::allAtomics() {
 }
 
 Compilation::Compilation(const sdk::CompileRequest &request) : options(request.options), context(createContext()) {
-  context->printOpOnDiagnostic(false);
   context->getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
     if (diagnostic.getSeverity() == DiagnosticSeverity::Error && !firstError)
       firstError = toError(diagnostic);

@@ -37,7 +37,7 @@ std::shared_ptr<Result> findOrAdd(const llvm::BLAKE3Result<> &digest) {
 
 llvm::FailureOr<std::string> makeOnce(llvm::function_ref<void(llvm::raw_ostream &)> describe,
                                       llvm::function_ref<llvm::FailureOr<std::string>()> make) {
-  if (llvm::StringRef(getenv("PRONG_CACHE")) == "off")
+  if (llvm::StringRef(secure_getenv("PRONG_CACHE")) == "off")
     return make();
   std::string description;
   llvm::raw_string_ostream stream(description);

@@ -2,6 +2,7 @@
 
 #include "core/ir/Encoding.h"
 #include "core/ir/LayoutRules.h"
+#include "sdk/codegen/analysis/DataFlow.h"
 #include "sdk/codegen/layout/Views.h"
 
 #include "mlir/IR/Iterators.h"
@@ -10,8 +11,6 @@ using namespace mlir;
 
 namespace prong {
 namespace {
-
-bool isTile(Value value) { return isa<RankedTensorType>(value.getType()); }
 
 RankedTensorType typeWith(Value tile, const LinearLayout &layout) {
   return withLayout(cast<RankedTensorType>(tile.getType()), layout);

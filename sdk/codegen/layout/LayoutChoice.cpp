@@ -1,20 +1,18 @@
 #include "sdk/codegen/layout/LayoutChoice.h"
 
+#include "sdk/codegen/analysis/DataFlow.h"
 #include "sdk/codegen/layout/Views.h"
 
 using namespace mlir;
 
 namespace prong {
 
-static bool isTile(Value value) { return isa<RankedTensorType>(value.getType()); }
-
 /// The tile that stands for all those that must have the layout of `tile`.
 static Value representative(Value tile) {
   if (auto get = tile.getDefiningOp<ttg::GetOp>())
     return get.getStash();
   if (auto result = dyn_cast<OpResult>(tile))
-    return result.getOwner()->getResult(
-        isa<scf::ForOp, scf::WhileOp, scf::IfOp>(result.getOwner()) ? result.getResultNumber() : 0);
+    return result.getOwner()->getResult(isLoopOrBranch(result.getOwner()) ? result.getResultNumber() : 0);
   auto argument = cast<BlockArgument>(tile);
   Operation *parent = argument.getOwner()->getParentOp();
   if (auto loop = dyn_cast<scf::ForOp>(parent))

@@ -1,6 +1,7 @@
 #include "sdk/codegen/layout/VectorWidth.h"
 
 #include "sdk/codegen/analysis/AffineForms.h"
+#include "sdk/codegen/analysis/MemoryEffects.h"
 #include "sdk/codegen/analysis/Recomputable.h"
 
 using namespace mlir;
@@ -24,10 +25,8 @@ void VectorWidth::attachTo(Operation *op) const {
 Runs VectorWidth::runs(Type type, const LinearLayout &layout) const { return {layout, shift(type), elements}; }
 
 static Value maskOf(Operation *op) {
-  return TypeSwitch<Operation *, Value>(op)
-      .Case<tt::LoadOp, tt::StoreOp, tt::AtomicRMWOp, tt::AtomicLoadOp, tt::AtomicStoreOp>(
-          [](auto access) { return access.getMask(); })
-      .Default(Value());
+  OpOperand *mask = findMask(op);
+  return mask ? mask->get() : Value();
 }
 
 /// Whether `mask` is a conjunction of bounds along `axis`, so that it is seldom mixed within a group of `group`.
@@ -73,11 +72,6 @@ static VectorWidth widestAlong(Operation *op, unsigned axis, int64_t regular, in
 VectorWidth VectorWidth::ofInterleaved(Operation *op, int64_t stride, const TileFacts &facts) {
   ArrayRef<int64_t> shape = tt::getShape(op->getOperand(0).getType());
   return widestAlong(op, shape.size() - 1, shape.back(), stride, facts);
-}
-
-bool isTileAccess(Operation *op) {
-  return isa<tt::LoadOp, tt::StoreOp, tt::AtomicRMWOp, tt::AtomicCASOp, tt::AtomicLoadOp, tt::AtomicStoreOp>(op) &&
-         isa<RankedTensorType>(op->getOperand(0).getType());
 }
 
 static VectorWidth widestVector(Operation *op, const TileFacts &facts) {

@@ -34,11 +34,8 @@ private:
 /// theirs but a stored value is Recomputable, so that a rolled loop can do the access where it is false.
 using Guards = llvm::DenseMap<mlir::Operation *, mlir::Value>;
 
-/// Whether `op` accesses memory through a tile of pointers, its first operand.
-bool isTileAccess(mlir::Operation *op);
-
-/// Gives every such op its width, unless it has one. `(start + i) % n` is contiguous only if `start` is not negative,
-/// which is seldom provable and nearly always so; such an access gets its full width and a guard.
+/// Gives every access to a tile its width, unless it has one. `(start + i) % n` is contiguous only if `start` is not
+/// negative, which is seldom provable and nearly always so; such an access gets its full width and a guard.
 Guards chooseVectorWidths(tt::FuncOp kernel, const TileFacts &facts);
 
 } // namespace prong

@@ -6,6 +6,7 @@
 #include "sdk/codegen/loops/Folding.h"
 #include "sdk/codegen/loops/Shuffles.h"
 #include "sdk/codegen/scalar/Atomics.h"
+#include "sdk/codegen/scalar/Calls.h"
 
 #include "mlir/IR/Matchers.h"
 #include "llvm/Transforms/Utils/LowerAtomic.h"
@@ -334,8 +335,7 @@ void AtomicUpdates::holdOnly(llvm::Value *region) {
   llvm::Type *type = region->getType();
   llvm::Value *held = builder.CreateLoad(type, lockedRegion);
   emitWhen(builder, builder.CreateICmpNE(held, region), [&] {
-    llvm::Module &module = *builder.GetInsertBlock()->getModule();
-    builder.CreateCall(module.getOrInsertFunction(kSwitchRegion, builder.getVoidTy(), type, type), {held, region});
+    callExternal(builder, kSwitchRegion, builder.getVoidTy(), {held, region});
     builder.CreateStore(region, lockedRegion);
   });
 }

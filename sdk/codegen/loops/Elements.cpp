@@ -5,6 +5,7 @@
 #include "sdk/codegen/loops/Shuffles.h"
 #include "sdk/codegen/loops/Stages.h"
 #include "sdk/codegen/scalar/Atomics.h"
+#include "sdk/codegen/scalar/Calls.h"
 #include "sdk/codegen/scalar/Printing.h"
 
 using namespace mlir;
@@ -140,8 +141,7 @@ void lowerPrint(Tiles &tiles, tt::PrintOp op, ArrayRef<llvm::Value *> programIds
       rest.push_back(printArgument(tiles.emitter, op, number, evaluator.get(operand, at)));
       return print(number, rest);
     });
-  builder.CreateCall(module.getOrInsertFunction("fflush", builder.getInt32Ty(), builder.getPtrTy()),
-                     llvm::ConstantPointerNull::get(builder.getPtrTy()));
+  callExternal(builder, "fflush", builder.getInt32Ty(), llvm::ConstantPointerNull::get(builder.getPtrTy()));
 }
 
 } // namespace prong::loops

@@ -12,13 +12,13 @@
 #pragma once
 
 #include "core/ir/Ops.h"
+#include "sdk/codegen/analysis/DataFlow.h"
 
 namespace prong::loops {
 
 /// Ops are numbered in the order of the text. An op with regions also has a number after everything in them.
 using Time = unsigned;
 
-inline bool isTile(mlir::Value value) { return llvm::isa<mlir::RankedTensorType>(value.getType()); }
 inline llvm::ArrayRef<int64_t> shapeOf(mlir::Value value) { return tt::getShape(value.getType()); }
 
 /// Whether each element of the result of `op`, which is no stage, needs only the same element of each operand.

@@ -1,5 +1,7 @@
 #include "sdk/codegen/scalar/Lanes.h"
 
+#include "sdk/codegen/scalar/Calls.h"
+
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -33,11 +35,8 @@ Value *mapLanes(IRBuilderBase &builder, ArrayRef<Value *> args,
 }
 
 Value *callPerLane(IRBuilderBase &builder, StringRef symbol, ArrayRef<Value *> args, Type *resultType) {
-  auto parameters = map_to_vector(args, [](Value *arg) { return arg->getType()->getScalarType(); });
-  FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-      symbol, FunctionType::get(resultType->getScalarType(), parameters, /*isVarArg=*/false));
   return mapLanes(builder, args, [&](ArrayRef<Value *> lane) {
-    CallInst *call = builder.CreateCall(callee, lane);
+    CallInst *call = callExternal(builder, symbol, resultType->getScalarType(), lane);
     call->setDoesNotAccessMemory();
     call->setDoesNotThrow();
     call->addFnAttr(Attribute::WillReturn);

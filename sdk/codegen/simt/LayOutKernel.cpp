@@ -2,6 +2,7 @@
 #include "core/ir/Encoding.h"
 #include "core/ir/LayoutRules.h"
 #include "sdk/codegen/analysis/CarryOffsets.h"
+#include "sdk/codegen/analysis/MemoryEffects.h"
 #include "sdk/codegen/driver/Diagnostics.h"
 #include "sdk/codegen/layout/AssignLayouts.h"
 #include "sdk/codegen/simt/FmaDot.h"

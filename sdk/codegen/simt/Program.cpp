@@ -185,11 +185,11 @@ llvm::FailureOr<Values> Program::combine(mlir::Region &combiner, llvm::ArrayRef<
                                          llvm::ArrayRef<Value *> right) {
   auto outerValue = [&](mlir::Value value) { return registersOf(value).front(); };
   auto otherOp = [&](mlir::Operation *op, llvm::ArrayRef<Value *> operands) -> llvm::FailureOr<Values> {
-    if (auto assertion = mlir::dyn_cast<tt::AssertOp>(op))
-      emitAssertion(*this, assertion, operands);
-    else if (!mlir::isa<tt::AssumeOp>(op))
+    auto assertion = mlir::dyn_cast<tt::AssertOp>(op);
+    if (!assertion)
       return op->emitError() << "'" << op->getName()
                              << "' cannot be used in the function of a reduction or scan on a GPU";
+    emitAssertion(*this, assertion, operands);
     return Values();
   };
   Values arguments(left);

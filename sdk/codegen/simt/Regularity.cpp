@@ -1,5 +1,6 @@
 #include "sdk/codegen/simt/Regularity.h"
 
+#include "sdk/codegen/analysis/MemoryEffects.h"
 #include "sdk/codegen/layout/Views.h"
 
 using namespace mlir;

@@ -1,6 +1,7 @@
 #include "sdk/codegen/simt/Stashes.h"
 
 #include "sdk/codegen/layout/Runs.h"
+#include "sdk/codegen/scalar/Calls.h"
 #include "sdk/codegen/simt/Words.h"
 
 namespace prong {
@@ -48,9 +49,7 @@ void placeStashes(Program &program, mlir::Block &body) {
       program.bind(op, {builder.CreatePtrAdd(program.addressOf(program.allocate(bytes * threads)), own)});
       return;
     }
-    llvm::BasicBlock &entry = builder.GetInsertBlock()->getParent()->getEntryBlock();
-    llvm::AllocaInst *memory =
-        llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(llvm::ArrayType::get(builder.getInt8Ty(), bytes));
+    llvm::AllocaInst *memory = allocateOnStack(builder, llvm::ArrayType::get(builder.getInt8Ty(), bytes));
     memory->setAlignment(llvm::Align(kWidestAccessBytes));
     program.bind(op, {memory});
   });

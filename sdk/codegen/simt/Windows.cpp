@@ -1,6 +1,8 @@
 #include "sdk/codegen/simt/Windows.h"
 
+#include "sdk/codegen/analysis/DataFlow.h"
 #include "sdk/codegen/analysis/IndexTiles.h"
+#include "sdk/codegen/analysis/MemoryEffects.h"
 #include "sdk/codegen/analysis/Recomputable.h"
 #include "sdk/codegen/analysis/Symbolic.h"
 
@@ -8,8 +10,6 @@ using namespace mlir;
 
 namespace prong {
 namespace {
-
-bool isTile(Value value) { return isa<RankedTensorType>(value.getType()); }
 
 /// Follows offsets and views back as far as they go, or to the first scalar, and shows `visit` each offset.
 Value originOf(Value pointers, bool passesScalars, function_ref<void(Value)> visit) {

@@ -78,7 +78,8 @@ TEST(Prepare, GivesLocationsAndTheFamiliarSpellingOnRequest) {
   const auto plain = std::get<Kernel>(prepare({kAtomicKernel}, {}));
   EXPECT_THAT(plain.prongIr, HasSubstr("bump.py"));
   EXPECT_EQ(plain.familiarIr, "");
-  const auto other = std::get<Kernel>(prepare({kAtomicKernel}, {}, {.wantFamiliarIr = true, .keepLocations = false}));
+  const std::string dropping = "module attributes {prong.drop_locations} {" + std::string(kAtomicKernel) + "}";
+  const auto other = std::get<Kernel>(prepare({dropping}, {}, {.wantFamiliarIr = true}));
   EXPECT_THAT(other.prongIr, Not(HasSubstr("bump.py")));
   EXPECT_THAT(other.familiarIr, HasSubstr("tt.atomic_rmw fadd"));
 }

@@ -3,7 +3,10 @@
 #include "sdk/codegen/analysis/IndexTiles.h"
 #include "sdk/codegen/analysis/MemoryEffects.h"
 #include "sdk/codegen/analysis/Recomputable.h"
+#include "sdk/codegen/analysis/Rewriting.h"
 #include "sdk/codegen/analysis/Scalar.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
 
@@ -12,10 +15,10 @@ namespace {
 
 constexpr int64_t kSectorBytes = 32, kFewestColumns = 32;
 
-std::optional<int64_t> constantOf(Value value) {
-  APInt constant;
-  return matchPattern(value, m_ConstantInt(&constant)) ? constant.trySExtValue() : std::nullopt;
-}
+/// A flat index seen as rows of `length` elements, of which a program takes `count`.
+struct Rows {
+  int64_t length, count;
+};
 
 /// `program_id(0) * size + arange(0, size)`, if the kernel knows its place on that axis through nothing else.
 Value findFlatIndex(tt::FuncOp kernel) {
@@ -26,7 +29,8 @@ Value findFlatIndex(tt::FuncOp kernel) {
       ranges[0].getStart() != 0)
     return {};
   Operation *product = *ids[0]->user_begin(), *sum = *ranges[0]->user_begin();
-  if (!isa<arith::MulIOp>(product) || constantOf(product->getOperand(1)) != ranges[0].getEnd() || !product->hasOneUse())
+  if (!isa<arith::MulIOp>(product) || getConstantIntValue(product->getOperand(1)) != ranges[0].getEnd() ||
+      !product->hasOneUse())
     return {};
   Operation *splat = *product->user_begin();
   bool isFlat = isa<tt::SplatOp>(splat) && splat->hasOneUse() && *splat->user_begin() == sum && isa<arith::AddIOp>(sum);
@@ -61,8 +65,8 @@ public:
         return;
       accesses.push_back(&op);
     }
-    if (findRows())
-      rewrite();
+    if (std::optional<Rows> rows = findRows())
+      rewrite(*rows);
   }
 
 private:
@@ -76,7 +80,7 @@ private:
   Scalar evaluate(Value tile, Scalar at, bool atMost) {
     if (tile == flat)
       return at;
-    if (std::optional<int64_t> constant = constantOf(tile))
+    if (std::optional<int64_t> constant = getConstantIntValue(tile))
       return llvm::isUInt<31>(*constant) ? at.like(*constant) : Scalar();
     Operation *op = tile.getDefiningOp();
     if (isa<tt::SplatOp>(op))
@@ -85,7 +89,8 @@ private:
         !isa<tt::AddPtrOp, arith::AddIOp, arith::MulIOp, arith::DivSIOp, arith::RemSIOp>(op))
       return {};
     Scalar left = evaluate(op->getOperand(0), at, atMost), right = evaluate(op->getOperand(1), at, atMost);
-    if (!left || !right || (isa<arith::DivSIOp, arith::RemSIOp>(op) && constantOf(op->getOperand(1)).value_or(0) < 1))
+    if (!left || !right ||
+        (isa<arith::DivSIOp, arith::RemSIOp>(op) && getConstantIntValue(op->getOperand(1)).value_or(0) < 1))
       return {};
     Scalar result = isa<arith::MulIOp>(op)     ? left * right
                     : isa<arith::DivSIOp>(op)  ? left.apply(IntOp::DivU, right)
@@ -103,26 +108,27 @@ private:
   }
 
   /// Looks for a row length such that some load is scattered along the rows, and contiguous across them.
-  bool findRows() {
+  std::optional<Rows> findRows() {
     for (Operation *user : flat.getUsers()) {
-      length = isa<arith::DivSIOp>(user) ? constantOf(user->getOperand(1)).value_or(0) : 0;
+      int64_t length = isa<arith::DivSIOp>(user) ? getConstantIntValue(user->getOperand(1)).value_or(0) : 0;
       for (Operation *access : accesses) {
         Value pointers = access->getOperand(0);
         int64_t bytes = pointeeBytes(pointers.getType()), first = *offsetAt(pointers, 0);
-        rows = std::min(2 * kSectorBytes / bytes, size / kFewestColumns);
+        int64_t count = std::min(2 * kSectorBytes / bytes, size / kFewestColumns);
         // The rows of a short length are in one program as it is.
-        if (rows > 1 && length * rows > size && offsetAt(pointers, length) == first + 1 &&
+        if (count > 1 && length * count > size && offsetAt(pointers, length) == first + 1 &&
             (*offsetAt(pointers, 1) - first) * bytes >= kSectorBytes)
-          return true;
+          return Rows{length, count};
       }
     }
-    return false;
+    return std::nullopt;
   }
 
   /// Whether this program is among those that share out whole groups of rows, and they may.
-  Value isTiled(ImplicitLocOpBuilder &builder, Value program) {
+  Value isTiled(ImplicitLocOpBuilder &builder, Value program, Rows rows) {
     Scalar programs = scalars.leaf(tt::GetNumProgramsOp::create(builder, tt::ProgramIDDim::X));
-    Scalar whole = programs - programs.apply(IntOp::RemU, programs.like(length / std::gcd(length, size / rows)));
+    Scalar whole =
+        programs - programs.apply(IntOp::RemU, programs.like(rows.length / std::gcd(rows.length, size / rows.count)));
     Scalar last = whole.resize(64) * size + -1;
     isSafe = (scalars.leaf(program) < whole) & (last <= INT32_MAX);
     auto intervals = llvm::map_to_vector(accesses, [&](Operation *access) {
@@ -138,66 +144,63 @@ private:
   }
 
   /// The groups of rows stand side by side, as one wide matrix whose columns the programs share out.
-  void buildTiled(ImplicitLocOpBuilder &builder, Value program, ArrayRef<Operation *> body) {
-    auto type = RankedTensorType::get({rows, size / rows}, builder.getI32Type());
+  void buildTiled(ImplicitLocOpBuilder &builder, Value program, Rows rows, ArrayRef<Operation *> body) {
+    auto type = RankedTensorType::get({rows.count, size / rows.count}, builder.getI32Type());
     auto number = [&](int64_t value) -> Value {
       return arith::ConstantOp::create(builder, DenseElementsAttr::get(type, static_cast<int32_t>(value)));
     };
     auto scaledSum = [&](Value high, int64_t scale, Value low) -> Value {
       return arith::AddIOp::create(builder, arith::MulIOp::create(builder, high, number(scale)), low);
     };
-    Value wide =
-        scaledSum(symbolic::buildSplat(builder, type, program), size / rows, symbolic::buildIndex(builder, type, 1));
-    Value column = arith::RemUIOp::create(builder, wide, number(length));
-    Value row =
-        scaledSum(arith::DivUIOp::create(builder, wide, number(length)), rows, symbolic::buildIndex(builder, type, 0));
+    Value wide = scaledSum(symbolic::buildSplat(builder, type, program), size / rows.count,
+                           symbolic::buildIndex(builder, type, 1));
+    Value column = arith::RemUIOp::create(builder, wide, number(rows.length));
+    Value row = scaledSum(arith::DivUIOp::create(builder, wide, number(rows.length)), rows.count,
+                          symbolic::buildIndex(builder, type, 0));
 
     IRMapping copies;
-    copies.map(flat, scaledSum(row, length, column));
+    copies.map(flat, scaledSum(row, rows.length, column));
+    auto quotient = [&](Value dividend, int64_t divisor) {
+      if (dividend == flat && divisor % rows.length == 0)
+        return builder.createOrFold<arith::DivUIOp>(row, number(divisor / rows.length));
+      return builder.createOrFold<arith::DivUIOp>(copies.lookup(dividend), number(divisor));
+    };
+    auto remainder = [&](Value dividend, int64_t divisor) -> Value {
+      if (dividend != flat || rows.length % divisor != 0)
+        return arith::RemUIOp::create(builder, copies.lookup(dividend), number(divisor));
+      return divisor == rows.length ? column : arith::RemUIOp::create(builder, column, number(divisor));
+    };
     llvm::DenseSet<Value> nonNegative{flat};
     for (Operation *op : body) {
       if (op == flat.getDefiningOp() || isa<tt::MakeRangeOp>(op))
         continue;
-      bool divides = isa<arith::DivSIOp>(op);
-      int64_t divisor = divides || isa<arith::RemSIOp>(op) ? constantOf(op->getOperand(1)).value_or(0) : 0;
+      int64_t divisor =
+          isa<arith::DivSIOp, arith::RemSIOp>(op) ? getConstantIntValue(op->getOperand(1)).value_or(0) : 0;
       if (divisor > 0 && nonNegative.contains(op->getOperand(0))) {
-        Value dividend = copies.lookup(op->getOperand(0));
-        if (divides && op->getOperand(0) == flat && divisor % length == 0)
-          std::tie(dividend, divisor) = std::pair(row, divisor / length);
+        Value dividend = op->getOperand(0);
         nonNegative.insert(op->getResult(0));
         copies.map(op->getResult(0),
-                   divides ? builder.createOrFold<arith::DivUIOp>(dividend, number(divisor))
-                   : op->getOperand(0) == flat && length % divisor == 0
-                       ? (divisor == length ? column : arith::RemUIOp::create(builder, column, number(divisor)))
-                       : arith::RemUIOp::create(builder, dividend, number(divisor)));
-        continue;
+                   isa<arith::DivSIOp>(op) ? quotient(dividend, divisor) : remainder(dividend, divisor));
+      } else {
+        reshapeResults(builder.clone(*op, copies), type.getShape());
       }
-      Operation *copy = builder.clone(*op, copies);
-      for (Value result : copy->getResults())
-        if (auto tile = dyn_cast<RankedTensorType>(result.getType()))
-          result.setType(tile.clone(type.getShape()));
-      if (auto constant = dyn_cast<arith::ConstantOp>(copy); constant && isa<ShapedType>(constant.getType()))
-        constant.setValueAttr(
-            cast<DenseElementsAttr>(constant.getValue()).resizeSplat(cast<ShapedType>(constant.getType())));
-      for (StringRef hint : {tt::kContiguity, tt::kConstancy, tt::kDivisibility})
-        copy->removeDiscardableAttr(hint);
     }
   }
 
-  void rewrite() {
+  void rewrite(Rows rows) {
     auto body = llvm::to_vector(llvm::make_pointer_range(kernel.front().without_terminator()));
     auto builder = ImplicitLocOpBuilder::atBlockTerminator(flat.getLoc(), &kernel.front());
     Value program = tt::GetProgramIdOp::create(builder, tt::ProgramIDDim::X);
-    auto branch = scf::IfOp::create(builder, isTiled(builder, program), true);
+    auto branch = scf::IfOp::create(builder, isTiled(builder, program, rows), true);
     builder.setInsertionPoint(branch.thenYield());
-    buildTiled(builder, program, body);
+    buildTiled(builder, program, rows, body);
     for (Operation *op : body)
       op->moveBefore(branch.elseYield());
   }
 
   tt::FuncOp kernel;
   Value flat;
-  int64_t size, length = 0, rows = 0;
+  int64_t size;
   ScalarGraph scalars;
   Scalar isSafe;
   SmallVector<Operation *> accesses;

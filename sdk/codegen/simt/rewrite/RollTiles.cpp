@@ -11,13 +11,11 @@ using namespace mlir;
 namespace prong {
 namespace {
 
-bool isControlFlow(Operation *op) { return isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op); }
-
 /// A loop carries what a reduction or a scan has so far, and starts that at zero, which no pointer is.
 bool canRoll(Operation *op) {
   if (isa<tt::ReduceOp, tt::ScanOp>(op))
     return llvm::none_of(op->getOperands(), holdsPointers);
-  return Subtiles::canRepeat(op) || isControlFlow(op) || isa<scf::YieldOp, scf::ConditionOp>(op);
+  return Subtiles::canRepeat(op) || isLoopOrBranch(op) || isa<scf::YieldOp, scf::ConditionOp>(op);
 }
 
 SmallVector<Value> buildZeros(ImplicitLocOpBuilder &builder, TypeRange like, ArrayRef<int64_t> shape) {
@@ -277,9 +275,9 @@ private:
   void rollBlock(Block &block) {
     for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
       Effects effects = effectsOf(op);
-      if (effects.writes || effects.orders || isControlFlow(op))
+      if (effects.writes || effects.orders || isLoopOrBranch(op))
         runWaiting(op);
-      if (isControlFlow(op)) {
+      if (isLoopOrBranch(op)) {
         stashCarried(op);
         passOn(op);
         for (Region &region : op->getRegions())
@@ -315,7 +313,7 @@ private:
       op->eraseOperands(longAmong(op->getOperands()));
     IRRewriter rewriter(kernel.getContext());
     for (Operation *op : llvm::reverse(touched)) {
-      if (isControlFlow(op)) {
+      if (isLoopOrBranch(op)) {
         for (Region &region : op->getRegions())
           region.front().eraseArguments(longAmong(region.getArguments()));
         rewriter.eraseOpResults(op, longAmong(op->getResults()));

@@ -3,15 +3,11 @@
 #include "sdk/codegen/analysis/IndexTiles.h"
 #include "sdk/codegen/analysis/TileFacts.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
 using namespace mlir;
 
 namespace prong {
-
-static std::optional<int64_t> constantOperand(Operation *op) {
-  APInt constant;
-  return matchPattern(op->getOperand(1), m_ConstantInt(&constant)) ? constant.trySExtValue() : std::nullopt;
-}
-
 namespace {
 
 /// Integers that are `least + ((word & mask) ^ flipped)`.
@@ -24,11 +20,11 @@ Field fieldOf(Value integers, bool isSigned, const TileFacts &facts) {
   Range range = isSigned ? facts.range(integers) : facts.range(integers).zeroExtend(64);
   Operation *source = integers.getDefiningOp();
   int64_t added = 0;
-  if (isa_and_nonnull<arith::AddIOp, arith::SubIOp>(source) && constantOperand(source)) {
-    added = static_cast<int16_t>(*constantOperand(source)) * (isa<arith::SubIOp>(source) ? -1 : 1);
+  if (isa_and_nonnull<arith::AddIOp, arith::SubIOp>(source) && getConstantIntValue(source->getOperand(1))) {
+    added = static_cast<int16_t>(*getConstantIntValue(source->getOperand(1))) * (isa<arith::SubIOp>(source) ? -1 : 1);
     source = source->getOperand(0).getDefiningOp();
   }
-  int64_t mask = isa_and_nonnull<arith::AndIOp>(source) ? constantOperand(source).value_or(-1) : -1;
+  int64_t mask = isa_and_nonnull<arith::AndIOp>(source) ? getConstantIntValue(source->getOperand(1)).value_or(-1) : -1;
   if (llvm::isUInt<16>(mask) && range.min == added && range.max == added + mask)
     return {source->getOperand(0), mask, 0, added};
   if (!llvm::isInt<16>(range.min) || !llvm::isInt<16>(range.max) || (!isSigned && !range.isNonNegative()))

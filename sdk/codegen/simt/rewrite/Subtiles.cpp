@@ -1,6 +1,7 @@
 #include "sdk/codegen/simt/rewrite/Subtiles.h"
 
 #include "sdk/codegen/analysis/DataFlow.h"
+#include "sdk/codegen/analysis/Rewriting.h"
 
 using namespace mlir;
 
@@ -41,15 +42,10 @@ Operation *Subtiles::clone(Operation *op, unsigned axis) {
   for (OpOperand &use : copy->getOpOperands())
     if (std::optional<unsigned> from = sourceAxis(op, use.get(), axis))
       use.set(parts.at({use.get(), *from}));
-  for (auto [whole, part] : llvm::zip_equal(op->getResults(), copy->getResults())) {
-    part.setType(typeOfPart(whole.getType(), axis));
+  if (op->getNumResults() != 0)
+    reshapeResults(copy, typeOfPart(op->getResultTypes().front(), axis).getShape());
+  for (auto [whole, part] : llvm::zip_equal(op->getResults(), copy->getResults()))
     parts[{whole, axis}] = part;
-  }
-  if (auto constant = dyn_cast<arith::ConstantOp>(copy))
-    constant.setValueAttr(
-        cast<DenseElementsAttr>(constant.getValue()).resizeSplat(cast<ShapedType>(constant.getType())));
-  for (StringRef hint : {tt::kContiguity, tt::kConstancy, tt::kDivisibility})
-    copy->removeDiscardableAttr(hint);
   return copy;
 }
 

@@ -1,4 +1,4 @@
-#include "sdk/conformance/Bench.h"
+#include "sdk/conformance/Rig.h"
 
 #include "prong/sdk/Artifact.h"
 #include "sdk/conformance/Tests.h"
@@ -109,13 +109,13 @@ void launch(prong_device *device, const prong_artifact *artifact, const Trial &t
 
 } // namespace
 
-const prong_description &Bench::describe() const {
+const prong_description &Rig::describe() const {
   const prong_description *description = nullptr;
   excusing([&] { check(prong_describe(host, target.c_str(), &description)); }, !hasDevice);
   return *description;
 }
 
-std::string Bench::chooseKind() const {
+std::string Rig::chooseKind() const {
   const prong_description &description = describe();
   sdk::Names stages = sdk::fromAbi(description.stages);
   if (!kinds.empty()) {
@@ -133,19 +133,19 @@ std::string Bench::chooseKind() const {
   return description.binary;
 }
 
-cli::Owned<prong_device> Bench::openDevice(const std::string &kind) const {
+cli::Owned<prong_device> Rig::openDevice(const std::string &kind) const {
   return excusing([&] { return make<prong_device>(prong_device_open, host, kind.c_str(), PRONG_CURRENT_DEVICE); },
                   !hasDevice);
 }
 
-cli::Owned<prong_artifact> Bench::compile(const std::string &text, const sdk::Names &stages) const {
+cli::Owned<prong_artifact> Rig::compile(const std::string &text, const sdk::Names &stages) const {
   sdk::AbiStorage storage;
   prong_compile_job job{sizeof job,     sdk::toAbi(std::string_view(text)), "trial.mlir",
                         target.c_str(), sdk::toAbi(options, storage),       sdk::toAbi(stages, storage)};
   return excusing([&] { return make<prong_artifact>(prong_compile, host, &job); });
 }
 
-void Bench::run(const Trial &trial, const std::string &text) const {
+void Rig::run(const Trial &trial, const std::string &text) const {
   std::string kind = chooseKind();
   cli::Owned<prong_artifact> artifact = compile(text, {kind});
   cli::Owned<prong_device> device = openDevice(kind);

@@ -8,7 +8,7 @@ namespace prong::conformance {
 
 /// It loads plugins, so only a child process may use it. Its functions may run on several threads at once, and throw
 /// `Unsupported` where a plugin declines or something is missing.
-struct Bench {
+struct Rig {
   prong_host *host;
   std::string target;
   sdk::Properties options;
