@@ -39,6 +39,14 @@ def test_the_tutorial(run, tmp_path, monkeypatch):
     assert "trial.entry" in output
 
 
+def test_the_readme(run, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    _, (*_, kernel), (*_, plugin) = code_blocks("../README.md")
+    Path("double.py").write_text(kernel)
+    assert run(sys.executable, "double.py") == "[0. 2. 4. 6.]\n"
+    assert "The op gives the right answer" in run("bash", "-e", "-c", plugin.replace(" && ", "\n"))
+
+
 @pytest.mark.parametrize("kind", ["hint", "pass"])
 def test_a_template_works_as_it_is(run, monkeypatch, kind):
     monkeypatch.delenv("CMAKE_PREFIX_PATH")
