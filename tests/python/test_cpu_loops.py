@@ -202,6 +202,40 @@ def test_scattered_updates_that_are_saved_up_all_arrive(cpu, dtype):
     assert_array_equal(out, np.bincount(bins, x))
 
 
+@pytest.mark.parametrize(("dtype", "sem"), [(np.float32, "acq_rel"), (np.int64, "relaxed")])
+def test_scattered_extremes_all_arrive(cpu, dtype, sem):
+    @triton.jit
+    def kernel(x, bins, highest, lowest, n, SEM: tl.constexpr):
+        i = tl.program_id(0) * 128 + tl.arange(0, 128)
+        at, values = tl.load(bins + i, i < n), tl.load(x + i, i < n)
+        tl.atomic_max(highest + at, values, i < n, sem=SEM)
+        tl.atomic_min(lowest + at, values, i < n, sem=SEM)
+
+    rng = np.random.default_rng(0)
+    bins, x = rng.integers(0, 3000, 9000), rng.integers(-999, 999, 9000).astype(dtype)
+    highest, lowest = np.full(3000, -500, dtype), np.full(3000, 500, dtype)
+    expected = highest.copy(), lowest.copy()
+    kernel[(71,)](x, bins, highest, lowest, 9000, sem)
+    np.maximum.at(expected[0], bins, x), np.minimum.at(expected[1], bins, x)
+    assert_array_equal((highest, lowest), expected)
+
+
+@pytest.mark.parametrize("step", [1, 3])
+def test_looking_ahead_reads_no_index_past_the_loop(cpu, step):
+    @triton.jit
+    def kernel(table, rows, out, count, step):
+        total = tl.zeros((128,), tl.float32)
+        for j in range(0, count, step):
+            total += tl.load(table + tl.load(rows + j) * 128 + tl.arange(0, 128))
+        tl.store(out + tl.arange(0, 128), total)
+
+    table, out = small_integers((50, 128)), np.zeros(128, np.float32)
+    for trips in (2, 8, 9, 20):
+        rows = fenced(np.random.default_rng(0).integers(0, 50, (trips - 1) * step + 1))
+        kernel[(1,)](table, rows, out, trips * step, step)
+        assert_array_equal(out, table[rows[::step]].sum(0))
+
+
 @pytest.mark.parametrize(("dtype", "trips"), [(np.float32, 1), (np.int64, 2), (np.float16, 1)])
 def test_updates_of_ragged_rows_all_arrive(cpu, dtype, trips):
     @triton.jit

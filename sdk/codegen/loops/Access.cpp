@@ -95,10 +95,14 @@ void Access::prefetch(Operation *op, Time deadline, llvm::Value *isWanted) {
   auto *origin = dyn_cast<llvm::Instruction>(next.base);
   if (!origin || origin->getParent()->isEntryBlock())
     return;
-  llvm::Value *move = guessMove(next.base);
-  if (facts.isLookedUp && hasLongRows)
-    emitWhen(builder, builder.CreateIsNull(move), [&] { prefetchRows(builder.getInt64(0)); });
-  next.base = builder.CreatePtrAdd(next.base, move);
+  if (facts.laterBase) {
+    next.base = tiles.scalar(facts.laterBase);
+  } else {
+    llvm::Value *move = guessMove(next.base);
+    if (facts.isLookedUp && hasLongRows)
+      emitWhen(builder, builder.CreateIsNull(move), [&] { prefetchRows(builder.getInt64(0)); });
+    next.base = builder.CreatePtrAdd(next.base, move);
+  }
   tiles.prefetcher.expect(op, next, deadline, isWanted);
 }
 

@@ -1,8 +1,11 @@
 #include "sdk/codegen/loops/AccessFacts.h"
 
+#include "sdk/codegen/analysis/MemoryEffects.h"
 #include "sdk/codegen/analysis/TileFacts.h"
 #include "sdk/codegen/loops/Nest.h"
 #include "sdk/codegen/loops/Schedule.h"
+
+#include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
 
@@ -30,6 +33,48 @@ bool comesFrom(Value value, function_ref<bool(Operation *)> isSource, function_r
 bool isDivided(Value pointers) {
   return comesFrom(pointers, llvm::IsaPred<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>,
                    [](Operation *op) { return isTile(op->getResult(0)) && !isa<tt::LoadOp>(op); });
+}
+
+/// What the scalar `base` of `load` will be some iterations on in the loop around it, or else null. That takes a base
+/// which follows from the loop's index and from scalars that are loaded at addresses which do so.
+Value lookAhead(tt::LoadOp load, Value base) {
+  constexpr int64_t kBytesAhead = 4 << 10, kFurthest = 8;
+  auto loop = dyn_cast<scf::ForOp>(load->getParentOp());
+  if (!loop || base.getParentBlock() != loop.getBody() || effectsOf(loop).reports)
+    return nullptr;
+  auto isInBody = [&](Operation *op) { return op->getBlock() == loop.getBody(); };
+  auto cannotBeRepeated = [&](Operation *op) {
+    auto isCarried = [&](Value operand) { return llvm::is_contained(loop.getRegionIterArgs(), operand); };
+    auto isLookedUp = [&](Value operand) { return comesFrom(operand, llvm::IsaPred<tt::LoadOp>, isInBody); };
+    if (op->getNumRegions() > 0 || isTile(op->getResult(0)) || llvm::any_of(op->getOperands(), isCarried))
+      return true;
+    auto lookup = dyn_cast<tt::LoadOp>(op);
+    return lookup ? lookup.getIsVolatile() || llvm::any_of(op->getOperands(), isLookedUp) : effectsOf(op).any();
+  };
+  SmallVector<Operation *> sources;
+  auto note = [&](Operation *op) {
+    sources.push_back(op);
+    return cannotBeRepeated(op);
+  };
+  if (comesFrom(base, note, isInBody) || llvm::none_of(sources, llvm::IsaPred<tt::LoadOp>))
+    return nullptr;
+
+  ImplicitLocOpBuilder builder(load.getLoc(), load);
+  int64_t bytes = llvm::product_of(shapeOf(load)) * llvm::divideCeil(tt::getElementBitWidth(load.getType()), 8);
+  Value index = loop.getInductionVar(), step = loop.getStep();
+  Value distance =
+      arith::ConstantIntOp::create(builder, step.getType(), std::clamp<int64_t>(kBytesAhead / bytes, 1, kFurthest));
+  Value one = arith::ConstantIntOp::create(builder, step.getType(), 1);
+  Value room = arith::SubIOp::create(builder, arith::SubIOp::create(builder, loop.getUpperBound(), index), one);
+  Value exists =
+      arith::CmpIOp::create(builder, arith::CmpIPredicate::uge, arith::DivUIOp::create(builder, room, distance), step);
+  Value later = arith::AddIOp::create(builder, index, arith::MulIOp::create(builder, step, distance));
+  IRMapping mapping;
+  mapping.map(index, arith::SelectOp::create(builder, exists, later, index));
+  llvm::sort(sources, std::mem_fn(&Operation::isBeforeInBlock));
+  for (Operation *op : llvm::make_range(sources.begin(), llvm::unique(sources)))
+    builder.clone(*op, mapping);
+  return mapping.lookup(base);
 }
 
 class Analyzer {
@@ -116,8 +161,11 @@ AccessFactsMap analyzeAccesses(tt::FuncOp kernel) {
   });
   Analyzer analyzer(kernel);
   AccessFactsMap all;
-  for (auto [op, pointers, mask] : accesses)
-    all[op] = analyzer.analyze(pointers, mask);
+  for (auto [op, pointers, mask] : accesses) {
+    AccessFacts &facts = all[op] = analyzer.analyze(pointers, mask);
+    if (isa<tt::LoadOp>(op) && facts.form && facts.isLookedUp)
+      facts.laterBase = lookAhead(cast<tt::LoadOp>(op), facts.form->base);
+  }
   return all;
 }
 

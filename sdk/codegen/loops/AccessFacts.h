@@ -13,6 +13,8 @@ struct AccessFacts {
   std::optional<AffineForm> form;
   /// The addresses come from something that has only just been loaded.
   bool isLookedUp = false;
+  /// For a load whose base a loop looks up: that of a later iteration, if it can be known.
+  mlir::Value laterBase;
 
   /// For the axes that a vector can cover. The innermost one holds within each aligned group of `run` elements.
   llvm::SmallVector<std::optional<AxisStride>, 2> strides;

@@ -18,9 +18,13 @@ namespace {
 
 /// Programs seldom share a larger result.
 constexpr int64_t kMaxElements = 4096;
-constexpr int64_t kTableSize = 8192;
+constexpr int64_t kLargestTable = 1 << 16;
 
-/// The atomics that come last in `kernel`, are of one commutative kind and give nothing that is used.
+bool isExtreme(tt::AtomicRMWOp op) {
+  return llvm::is_contained({tt::RMWOp::MAX, tt::RMWOp::MIN, tt::RMWOp::UMAX, tt::RMWOp::UMIN}, op.getAtomicRmwOp());
+}
+
+/// The atomics that come last in `kernel` and give nothing that is used, the last one first.
 SmallVector<tt::AtomicRMWOp> findLastUpdates(tt::FuncOp kernel) {
   SmallVector<tt::AtomicRMWOp> updates;
   if (traitsOf(kernel).maySpin)
@@ -28,16 +32,26 @@ SmallVector<tt::AtomicRMWOp> findLastUpdates(tt::FuncOp kernel) {
   for (Operation &op : llvm::reverse(kernel.getBody().front().without_terminator())) {
     if (!effectsOf(&op).any())
       continue;
-    auto atomic = dyn_cast<tt::AtomicRMWOp>(op);
-    if (!atomic || !op.use_empty() || atomic.getAtomicRmwOp() == tt::RMWOp::XCHG ||
-        tt::getElementBitWidth(atomic.getType()) < 32 || llvm::product_of(shapeOf(atomic)) > kMaxElements)
+    if (!isa<tt::AtomicRMWOp>(op) || !op.use_empty())
       break;
-    if (!updates.empty() && (atomic.getAtomicRmwOp() != updates.back().getAtomicRmwOp() ||
-                             getElementTypeOrSelf(atomic.getType()) != getElementTypeOrSelf(updates.back().getType())))
-      break;
-    updates.push_back(atomic);
+    updates.push_back(cast<tt::AtomicRMWOp>(op));
   }
   return updates;
+}
+
+/// Whether `op` can be saved up together with `last`, which needs them to be of one commutative kind.
+bool canSaveUp(tt::AtomicRMWOp op, tt::AtomicRMWOp last) {
+  return op.getAtomicRmwOp() != tt::RMWOp::XCHG && op.getAtomicRmwOp() == last.getAtomicRmwOp() &&
+         getElementTypeOrSelf(op.getType()) == getElementTypeOrSelf(last.getType()) &&
+         tt::getElementBitWidth(op.getType()) >= 32 && llvm::product_of(shapeOf(op)) <= kMaxElements;
+}
+
+/// A table has to be cleared and searched, so it has no more entries than half the i64 number of `updates`.
+llvm::Value *tableSizeFor(llvm::IRBuilderBase &builder, llvm::Value *updates) {
+  llvm::Value *most = larger(builder, builder.CreateLShr(updates, 1), builder.getInt64(kMaxLanes));
+  llvm::Value *zeros = builder.CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, most, builder.getTrue());
+  return builder.CreateBinaryIntrinsic(llvm::Intrinsic::umin, builder.CreateLShr(builder.getInt64(1ULL << 63), zeros),
+                                       builder.getInt64(kLargestTable));
 }
 
 llvm::Value *isAnyLive(llvm::IRBuilderBase &builder, llvm::Value *addresses) {
@@ -80,7 +94,7 @@ bool isAtomic(Operation *op) {
          (load && load.getIsVolatile());
 }
 
-AtomicUpdates::AtomicUpdates(Tiles &tiles, const AccessFactsMap &facts, tt::FuncOp kernel)
+AtomicUpdates::AtomicUpdates(Tiles &tiles, const AccessFactsMap &facts, tt::FuncOp kernel, llvm::Value *programs)
     : tiles(tiles), builder(tiles.builder), facts(facts) {
   if (tiles.machine.hasRegionLocks && gainsFromLocks(kernel)) {
     lockedRegion = builder.CreateAlloca(builder.getInt64Ty());
@@ -88,26 +102,38 @@ AtomicUpdates::AtomicUpdates(Tiles &tiles, const AccessFactsMap &facts, tt::Func
   }
   Time end = tiles.schedule.endOf(kernel);
   SmallVector<tt::AtomicRMWOp> last = findLastUpdates(kernel);
+  looksFirst.insert_range(llvm::make_filter_range(last, isExtreme));
+  kernel.walk([&](tt::AtomicRMWOp op) {
+    if (isExtreme(op) && op->use_empty() && op.getSem() == tt::MemSemantic::RELAXED)
+      looksFirst.insert(op);
+  });
   if (last.empty())
     return;
   TileFacts steps(kernel);
-  auto allocateZeroed = [&](Type type) {
+  auto allocateZeroed = [&](Type type, llvm::Value *bytes = nullptr) {
     Home home = tiles.allocate(type, end);
-    builder.CreateMemSet(home.view.base, builder.getInt8(0), home.buffer->bytes, llvm::Align(kScratchAlignment));
+    builder.CreateMemSet(home.view.base, builder.getInt8(0), bytes ? bytes : builder.getInt64(home.buffer->bytes),
+                         llvm::Align(kScratchAlignment));
     return home.view;
   };
   for (tt::AtomicRMWOp op : last) {
     Type pointers = op.getPtr().getType(), operands = op.getType();
+    int64_t elements = llvm::product_of(shapeOf(op));
+    bool isScattered = elements > 1 && !innerStep(steps, op.getPtr());
+    if (!canSaveUp(op, last.front()) || (isScattered && isExtreme(op)))
+      break;
     Pending &saved = pending[op];
-    saved.isByAddress = llvm::product_of(shapeOf(op)) > 1 && !innerStep(steps, op.getPtr());
-    if (saved.isByAddress) {
-      pointers = cast<RankedTensorType>(pointers).clone({kTableSize});
-      operands = cast<RankedTensorType>(operands).clone({kTableSize});
+    llvm::Value *usedBytes = nullptr;
+    if (isScattered) {
+      pointers = cast<RankedTensorType>(pointers).clone({kLargestTable});
+      operands = cast<RankedTensorType>(operands).clone({kLargestTable});
+      saved.tableSize = tableSizeFor(builder, builder.CreateMul(programs, builder.getInt64(elements)));
+      usedBytes = builder.CreateMul(saved.tableSize, builder.getInt64(ScalarEmitter::storageBytes(pointers)));
     } else if (isByRows(op)) {
       pointers = cast<RankedTensorType>(pointers).clone(rowsOf(shapeOf(op)));
       saved.counts = allocateZeroed(tt::withElementType(pointers, IntegerType::get(op.getContext(), 64)));
     }
-    saved.addresses = allocateZeroed(pointers);
+    saved.addresses = allocateZeroed(pointers, usedBytes);
     saved.operands = tiles.allocate(operands, end).view;
   }
 }
@@ -226,12 +252,13 @@ void AtomicUpdates::lowerVectors(tt::AtomicRMWOp op, const Prefetches &prefetche
     auto *saved = pending.find(op);
     if (saved == pending.end() || saved->second.counts)
       return apply(op, addresses, values[1]);
-    if (!saved->second.isByAddress)
+    if (!saved->second.tableSize)
       return saveUp(op, at, addresses, values[1]);
     forEachLive(addresses, values[1], [&](llvm::Value *address, llvm::Value *operand) {
       llvm::Value *index = builder.CreateLShr(builder.CreatePtrToInt(address, builder.getInt64Ty()),
                                               llvm::Log2_32(ScalarEmitter::storageBytes(op.getType())));
-      saveUp(op, {{Coordinate::variable(builder.CreateAnd(index, kTableSize - 1), kTableSize, 1)}}, address, operand);
+      index = builder.CreateAnd(index, builder.CreateSub(saved->second.tableSize, builder.getInt64(1)));
+      saveUp(op, {{Coordinate::variable(index, kLargestTable, 1)}}, address, operand);
     });
   });
 }
@@ -256,6 +283,8 @@ void AtomicUpdates::flush() {
   for (auto &[op, saved] : llvm::reverse(pending)) {
     auto update = cast<tt::AtomicRMWOp>(op);
     Nest nest = saved.counts ? Nest::byElement(saved.addresses.shape) : nestOf(update, saved.addresses.shape);
+    if (saved.tableSize)
+      nest.ends = {saved.tableSize};
     nest.emit(builder, [&](const Position &at) {
       if (saved.counts)
         return applySavedRow(update, saved, at);
@@ -275,9 +304,16 @@ void AtomicUpdates::forEachLive(llvm::Value *addresses, llvm::Value *operands, E
     return list;
   };
   View addressList = spill(addresses), operandList = spill(operands);
-  Nest::byElement(lanes).emit(builder, [&](const Position &lane) {
-    llvm::Value *address = addressList.read(builder, lane);
-    emitWhen(builder, builder.CreateIsNotNull(address), [&] { update(address, operandList.read(builder, lane)); });
+  // Going from one set bit to the next spares a branch that is hard to predict.
+  llvm::Type *bits = builder.getInt64Ty();
+  llvm::Value *live =
+      builder.CreateZExt(builder.CreateBitCast(builder.CreateIsNotNull(addresses), builder.getIntNTy(lanes)), bits);
+  auto isAnyLeft = [&](ArrayRef<llvm::Value *> left) { return Values{builder.CreateIsNotNull(left[0]), left[0]}; };
+  std::ignore = emitWhile(builder, live, isAnyLeft, [&](ArrayRef<llvm::Value *> left) {
+    llvm::Value *first = builder.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, left[0], builder.getTrue());
+    Position lane{{Coordinate::variable(first, lanes, 1)}};
+    update(addressList.read(builder, lane), operandList.read(builder, lane));
+    return Values{builder.CreateAnd(left[0], builder.CreateSub(left[0], builder.getInt64(1)))};
   });
 }
 
@@ -285,10 +321,18 @@ void AtomicUpdates::apply(tt::AtomicRMWOp op, llvm::Value *addresses, llvm::Valu
   unsigned lanes = lanesOf(addresses);
   auto byLane = [&] {
     forEachLive(addresses, operands, [&](llvm::Value *address, llvm::Value *operand) {
-      if (locksRegions())
-        applyRun(op, address, operand);
-      else
-        emitAtomicRmw(builder, op, address, operand, atomicOrdering(op.getSem()));
+      llvm::Value *mayChange = builder.getTrue();
+      if (looksFirst.contains(op)) {
+        llvm::LoadInst *old = builder.CreateLoad(operand->getType(), address);
+        old->setAtomic(llvm::AtomicOrdering::Monotonic);
+        mayChange = builder.CreateICmpNE(combine(op, old, operand), old);
+      }
+      emitWhen(builder, mayChange, [&] {
+        if (locksRegions())
+          applyRun(op, address, operand);
+        else
+          emitAtomicRmw(builder, op, address, operand, atomicOrdering(op.getSem()));
+      });
     });
   };
   if (!locksRegions() || lanes == 1)

@@ -57,7 +57,7 @@ public:
 
     if (!effectsOf(kernel.getBody()).orders && tiles.machine.streamingBytes)
       tiles.streamingPrograms = programCount;
-    updates.emplace(tiles, facts, kernel);
+    updates.emplace(tiles, facts, kernel, builder.CreateSub(entry.getArg(End), entry.getArg(First)));
     mayBeAbandoned = effectsOf(kernel.getBody()).reports;
 
     LoopRange programs{entry.getArg(First), entry.getArg(End), builder.getInt64(1), true};
