@@ -42,9 +42,12 @@ def measure(target: str, stock: bool) -> dict[str, float]:
         "20 arguments": lambda: twenty[(1,)](x, x, out, x, x, x, 2, 3, 4, 5, 16, 32, 48, 64, 1, 1, 0.5, 2.5, 32, 32),
         "autotuned": lambda: tuned[(1,)](x, x, out, 32),
     }
-    for name, launch in launches.items():
+    for launch in launches.values():
         launch()
-        results[name] = min(timeit.repeat(launch, setup=wait, number=200, repeat=200)) / 200 * 1e6
+    # They take turns, as a machine's speed drifts by more than they differ.
+    timers = [timeit.Timer(launch, setup=wait) for launch in launches.values()]
+    rounds = [[timer.timeit(200) / 200 * 1e6 for timer in timers] for _ in range(200)]
+    results.update(zip(launches, map(min, zip(*rounds, strict=True)), strict=True))
     return results
 
 
