@@ -11,6 +11,7 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/PassInfo.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/CommandLine.h"
 
 #include <mutex>
 
@@ -64,9 +65,17 @@ private:
   bool isLong;
 };
 
+/// CodeGenPrepare starts a function over after each change to its blocks, unless it takes the function for a huge one,
+/// which by default is much too late. LLVM has no other switch for that, and this copy of it is the plugin's own.
+void lowerHugeFunctionThreshold() {
+  static std::once_flag once;
+  std::call_once(once, [] { cl::getRegisteredOptions().lookup("cgpp-huge-func")->addOccurrence(0, "", "200"); });
+}
+
 } // namespace
 
 FailureOr<CodeGenerator> CodeGenerator::acquire(const MachineSpec &spec, mlir::Location location) {
+  lowerHugeFunctionThreshold();
   if (std::unique_ptr<TargetMachine> machine = MachinePool::get().take(spec))
     return CodeGenerator(spec, std::move(machine), location);
 
