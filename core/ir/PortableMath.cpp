@@ -74,8 +74,6 @@ bool MathFunction::accepts(TypeRange operands, Type result) const {
   return true;
 }
 
-ArrayRef<MathFunction> getMathFunctions() { return kFunctions; }
-
 const MathFunction *findMathFunction(StringRef name) {
   const auto *found = llvm::find_if(kFunctions, [&](const MathFunction &function) { return function.name == name; });
   return found == std::end(kFunctions) ? nullptr : found;

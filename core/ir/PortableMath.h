@@ -23,8 +23,6 @@ struct MathFunction {
   bool accepts(mlir::TypeRange operands, mlir::Type result) const;
 };
 
-llvm::ArrayRef<MathFunction> getMathFunctions();
-
 /// The function with a portable name, or null.
 const MathFunction *findMathFunction(llvm::StringRef name);
 

@@ -175,7 +175,8 @@ def test_runtime_spells_hip_as_its_headers_do():
     runtime = ROOT / "plugins/amd/runtime"
     calls = re.findall(r'(\w+)\{\s*this, "(hip\w+)"\}', (runtime / "Hip.h").read_text())
     claims = [f"matches(&Hip::{ours}, {theirs})" for ours, theirs in calls]
-    for kind, body in re.findall(r"enum class (\w+) : int \{(.*?)\}", (runtime / "HipApi.h").read_text(), re.DOTALL):
+    declarations = (runtime / "HipApi.h").read_text() + (ROOT / "sdk/include/prong/sdk/CudaLike.h").read_text()
+    for kind, body in re.findall(r"enum class (\w+) : int \{(.*?)\}", declarations, re.DOTALL):
         for name in re.findall(r"(\w+) =", body):
             prefix = "hip" if name == "Success" else HIP_PREFIXES[kind]
             theirs = re.sub("([A-Z])", r"_\1", name).upper() if prefix.isupper() else name
@@ -184,7 +185,12 @@ def test_runtime_spells_hip_as_its_headers_do():
         claims.append(f"offsetof(hip::DeviceProperties, {field}) == offsetof(hipDeviceProp_tR0600, {field})")
     assert len(calls) > 20 and len(claims) > 50
 
-    folders = [ROOT, ROOT / "sdk/include", Path(triton.__file__).parent / "backends/amd/include"]
+    folders = [
+        ROOT,
+        ROOT / "core/abi/include",
+        ROOT / "sdk/include",
+        Path(triton.__file__).parent / "backends/amd/include",
+    ]
     command = ["c++", "-std=c++20", "-fsyntax-only", "-D__HIP_PLATFORM_AMD__", "-D__HIP_DISABLE_CPP_FUNCTIONS__"]
     source = HIP_CHECKS + "".join(f"static_assert({claim});\n" for claim in claims)
     subprocess.run([*command, *(f"-I{path}" for path in folders), "-xc++", "-"], input=source, text=True, check=True)

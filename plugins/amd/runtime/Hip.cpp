@@ -1,8 +1,5 @@
 #include "plugins/amd/runtime/Hip.h"
 
-#include "prong/sdk/Error.h"
-
-#include <dlfcn.h>
 #include <link.h>
 
 namespace prong::amd {
@@ -29,34 +26,19 @@ std::string loadedLibrary() {
 }
 
 void *openLibrary(std::string name) {
-  const auto open = [](const std::string &path) { return dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE); };
   if (name.empty())
     name = loadedLibrary();
-  void *library = open(name.empty() ? kLibrary : name);
+  void *library = hip::openDriver(name.empty() ? kLibrary : name);
   if (!library && name.empty())
-    library = open(std::string("/opt/rocm/lib/") + kLibrary);
+    library = hip::openDriver(std::string("/opt/rocm/lib/") + kLibrary);
   if (!library)
     throw sdk::Error::unavailable(std::string("there is no HIP runtime: ") + dlerror()).withNote(kWithoutDevice);
   return library;
 }
 
-prong_error_kind kindOf(Status status) {
-  switch (status) {
-  case Status::OutOfMemory:
-  case Status::LaunchOutOfResources: return PRONG_ERROR_OUT_OF_RESOURCES;
-  case Status::IllegalAddress:
-  case Status::LaunchTimeOut:
-  case Status::Assert:
-  case Status::LaunchFailure: return PRONG_ERROR_KERNEL_FAULT;
-  case Status::InvalidValue:
-  case Status::InvalidConfiguration:
-  case Status::InvalidImage:
-  case Status::InvalidHandle:
-  case Status::NotFound: return PRONG_ERROR_BAD_INPUT;
-  case Status::NoBinaryForGpu:
-  case Status::NotSupported: return PRONG_ERROR_UNSUPPORTED;
-  default: return PRONG_ERROR_UNAVAILABLE;
-  }
+prong_error_kind classify(Status status) {
+  constexpr Status invalidConfiguration{9};
+  return status == invalidConfiguration ? PRONG_ERROR_BAD_INPUT : hip::kindOf(status);
 }
 
 } // namespace
@@ -86,12 +68,7 @@ std::string Hip::describe(Status status) const {
 
 void Hip::fail(Status status, const char *function) const {
   forgetFailure();
-  sdk::Error error(kindOf(status), std::string(function) + " failed: " + describe(status));
-  if (error.kind == PRONG_ERROR_KERNEL_FAULT)
-    error.note = "this or an earlier kernel is at fault; simulating it shows the line";
-  if (error.kind == PRONG_ERROR_OUT_OF_RESOURCES)
-    error.resource = status == Status::OutOfMemory ? "device memory" : "compute unit resources";
-  throw error;
+  throw hip::failure(classify(status), status, function, describe(status));
 }
 
 int Hip::currentDevice() const {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "plugins/amd/runtime/HipApi.h"
-#include "prong/sdk/DriverFunction.h"
 
 #include <string>
 
@@ -84,19 +83,6 @@ public:
 private:
   const Hip &api;
   int device, previous;
-};
-
-/// Lets the calling thread load, allocate and free while a graph is being captured, without spoiling the capture.
-class RelaxedCapture {
-public:
-  explicit RelaxedCapture(const Hip &api) : api(api) { api.threadExchangeStreamCaptureMode.attempt(&mode); }
-  RelaxedCapture(const RelaxedCapture &) = delete;
-  RelaxedCapture &operator=(const RelaxedCapture &) = delete;
-  ~RelaxedCapture() { api.threadExchangeStreamCaptureMode.attempt(&mode); }
-
-private:
-  const Hip &api;
-  hip::StreamCaptureMode mode = hip::StreamCaptureMode::Relaxed;
 };
 
 /// HIP's spelling of an address on a device.

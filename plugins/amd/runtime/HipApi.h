@@ -1,37 +1,17 @@
 // The types and constants of HIP's API that the runtime uses, so that building needs no ROCm.
 #pragma once
 
+#include "prong/sdk/CudaLike.h"
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
 
 namespace prong::amd::hip {
 
-using Module = struct OpaqueModule *;
-using Function = struct OpaqueFunction *;
-using Event = struct OpaqueEvent *;
-using Stream = void *;
+using namespace sdk::cuda_like;
 
 // NOLINTBEGIN(performance-enum-size): HIP passes each as an int.
-
-/// hipError_t. Those that are not named are passed on with HIP's own words.
-enum class Status : int {
-  Success = 0,
-  InvalidValue = 1,
-  OutOfMemory = 2,
-  InvalidConfiguration = 9,
-  InvalidImage = 200,
-  NoBinaryForGpu = 209,
-  InvalidHandle = 400,
-  NotFound = 500,
-  IllegalAddress = 700,
-  LaunchOutOfResources = 701,
-  LaunchTimeOut = 702,
-  Assert = 710,
-  LaunchFailure = 719,
-  CooperativeLaunchTooLarge = 720,
-  NotSupported = 801,
-};
 
 enum class DeviceAttribute : int {
   ClockRate = 5,
@@ -47,8 +27,6 @@ enum class DeviceAttribute : int {
 };
 
 enum class FunctionAttribute : int { MaxThreadsPerBlock = 0, LocalSizeBytes = 3, NumRegs = 4 };
-enum class PointerAttribute : int { DevicePointer = 3 };
-enum class StreamCaptureMode : int { Relaxed = 2 };
 
 // NOLINTEND(performance-enum-size)
 

@@ -6,7 +6,7 @@ using hip::DeviceAttribute;
 using hip::Status;
 
 void HipKernel::Unload::operator()(hip::Module loaded) const {
-  const RelaxedCapture relaxed(*api);
+  const hip::RelaxedCapture relaxed(*api);
   if (api->moduleUnload.attempt(loaded) != Status::Success)
     api->forgetFailure();
 }
@@ -18,7 +18,7 @@ HipKernel::HipKernel(const Hip &api, int device, sdk::Artifact compiled)
   if (artifact.plan.sharedBytes > limit)
     throw sdk::Error::outOfResources("shared memory", artifact.plan.sharedBytes, limit);
   const DeviceScope scope(api, device);
-  const RelaxedCapture relaxed(api);
+  const hip::RelaxedCapture relaxed(api);
   hip::Module loaded = nullptr;
   api.moduleLoadData(&loaded, artifact.section("hsaco").data());
   module.reset(loaded);
@@ -58,11 +58,7 @@ void HipKernel::checkPointers(const prong_launch &launch) {
     if (spec.type != PRONG_ARGUMENT_POINTER || address == 0 ||
         address == reachable[index].load(std::memory_order_relaxed))
       continue;
-    // An empty tensor may point just past an allocation.
-    if (!isKnown(address) && !isKnown(address - 1))
-      throw sdk::Error::badInput("hip device " + std::to_string(device) + " cannot reach the memory of argument " +
-                                 (spec.name.empty() ? std::to_string(index) : "'" + spec.name + "'"))
-          .withNote("copy it to the device, or pin it");
+    hip::checkReachable(address, isKnown, index, spec.name, "hip", device);
     reachable[index].store(address, std::memory_order_relaxed);
   }
 }

@@ -91,7 +91,7 @@ std::unique_ptr<sdk::Kernel> HipRuntime::load(int32_t device, sdk::Artifact arti
 
 uint64_t HipRuntime::allocate(int32_t device, uint64_t bytes) {
   const DeviceScope scope(api(), device);
-  const RelaxedCapture relaxed(api());
+  const hip::RelaxedCapture relaxed(api());
   void *memory = nullptr;
   api().allocate(&memory, bytes);
   return reinterpret_cast<uint64_t>(memory);
@@ -99,7 +99,7 @@ uint64_t HipRuntime::allocate(int32_t device, uint64_t bytes) {
 
 void HipRuntime::deallocate(int32_t device, uint64_t address) {
   const DeviceScope scope(api(), device);
-  const RelaxedCapture relaxed(api());
+  const hip::RelaxedCapture relaxed(api());
   api().deallocate(devicePointer(address));
 }
 

@@ -80,7 +80,7 @@ const CudaKernel::Instance &CudaKernel::instanceIn(cuda::Context context) {
   const std::scoped_lock lock(mutex);
   if (const auto found = std::ranges::find(instances, context, &Instance::context); found != instances.end())
     return *found;
-  const OutsideCapture outside(driver);
+  const cuda::RelaxedCapture relaxed(driver);
   std::list<Instance> loaded;
   Instance &instance = loaded.emplace_back(driver, context, cubin);
   driver.moduleGetFunction(&instance.function, instance.module, plan.entry.c_str());
@@ -170,18 +170,12 @@ void CudaKernel::start(cuda::Function function, const prong_launch &launch) {
 }
 
 void CudaKernel::checkPointer(size_t argument, uint64_t address) const {
-  const auto isUnknown = [&](uint64_t candidate) {
+  const auto isKnown = [&](uint64_t candidate) {
     cuda::Address onDevice = 0;
-    return driver.pointerGetAttribute.attempt(&onDevice, cuda::PointerAttribute::DevicePointer, candidate) ==
+    return driver.pointerGetAttribute.attempt(&onDevice, cuda::PointerAttribute::DevicePointer, candidate) !=
            Status::InvalidValue;
   };
-  // An empty tensor may point just past an allocation.
-  if (!isUnknown(address) || !isUnknown(address - 1))
-    return;
-  const std::string &name = signature[argument].name;
-  throw sdk::Error::badInput("argument " + (name.empty() ? std::to_string(argument) : "'" + name + "'") +
-                             " points to memory that cuda device " + std::to_string(device) + " cannot reach")
-      .withNote("copy it to the device, or pin it");
+  cuda::checkReachable(address, isKnown, argument, signature[argument].name, "cuda", device);
 }
 
 void CudaKernel::explainFailure(Status status, cuda::Function function, const std::array<uint32_t, 3> &blocks) const {

@@ -103,7 +103,7 @@ std::unique_ptr<sdk::Kernel> CudaRuntime::load(int32_t device, sdk::Artifact art
 uint64_t CudaRuntime::allocate(int32_t device, uint64_t bytes) {
   Driver &cu = driver();
   const ContextScope scope(cu, device);
-  const OutsideCapture outside(cu);
+  const cuda::RelaxedCapture relaxed(cu);
   cuda::Address address = 0;
   cu.memAlloc(&address, bytes);
   return address;
@@ -112,7 +112,7 @@ uint64_t CudaRuntime::allocate(int32_t device, uint64_t bytes) {
 void CudaRuntime::deallocate(int32_t device, uint64_t address) {
   Driver &cu = driver();
   const ContextScope scope(cu, device);
-  const OutsideCapture outside(cu);
+  const cuda::RelaxedCapture relaxed(cu);
   cu.memFree(address);
 }
 

@@ -1,9 +1,6 @@
 #include "plugins/nvidia/runtime/Driver.h"
 
-#include "prong/sdk/Error.h"
-
 #include <algorithm>
-#include <dlfcn.h>
 
 namespace prong::nvidia {
 namespace {
@@ -14,35 +11,18 @@ constexpr const char *kWithoutDevice =
     "with a full target name, such as cuda:sm_90a, kernels can be compiled and simulated without a GPU";
 
 void *openLibrary(const std::string &name) {
-  void *library = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+  void *library = cuda::openDriver(name);
   if (!library)
     throw sdk::Error::unavailable(std::string("there is no NVIDIA driver: ") + dlerror()).withNote(kWithoutDevice);
   return library;
 }
 
-prong_error_kind kindOf(Status status) {
-  switch (status) {
-  case Status::OutOfMemory:
-  case Status::LaunchOutOfResources:
-  case Status::CooperativeLaunchTooLarge:
-  case Status::InvalidClusterSize: return PRONG_ERROR_OUT_OF_RESOURCES;
-  case Status::IllegalAddress:
-  case Status::LaunchTimeout:
-  case Status::Assert:
-  case Status::HardwareStackError:
-  case Status::IllegalInstruction:
-  case Status::MisalignedAddress:
-  case Status::InvalidAddressSpace:
-  case Status::InvalidPc:
-  case Status::LaunchFailed: return PRONG_ERROR_KERNEL_FAULT;
-  case Status::InvalidValue:
-  case Status::InvalidImage:
-  case Status::InvalidHandle:
-  case Status::NotFound: return PRONG_ERROR_BAD_INPUT;
-  case Status::NoBinaryForGpu:
-  case Status::NotSupported: return PRONG_ERROR_UNSUPPORTED;
-  default: return PRONG_ERROR_UNAVAILABLE;
-  }
+prong_error_kind classify(Status status) {
+  // Between the first two are an illegal instruction, a misaligned address and a wrong address space.
+  constexpr Status hardwareStackError{714}, invalidPc{718}, invalidClusterSize{912};
+  if (status >= hardwareStackError && status <= invalidPc)
+    return PRONG_ERROR_KERNEL_FAULT;
+  return status == invalidClusterSize ? PRONG_ERROR_OUT_OF_RESOURCES : cuda::kindOf(status);
 }
 
 } // namespace
@@ -78,13 +58,9 @@ std::string Driver::describe(Status status) const {
 }
 
 void Driver::fail(Status status, const char *function) const {
-  sdk::Error error(kindOf(status), std::string(function) + " failed: " + describe(status));
-  if (error.kind == PRONG_ERROR_KERNEL_FAULT)
-    error.note = "this or an earlier kernel is at fault; simulating it shows the line";
+  sdk::Error error = cuda::failure(classify(status), status, function, describe(status));
   if (status == Status::InvalidImage)
     error.note = "the driver may be older than the ptxas that made the kernel";
-  if (error.kind == PRONG_ERROR_OUT_OF_RESOURCES)
-    error.resource = status == Status::OutOfMemory ? "device memory" : "multiprocessor resources";
   throw error;
 }
 

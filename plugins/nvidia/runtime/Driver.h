@@ -2,7 +2,6 @@
 #pragma once
 
 #include "plugins/nvidia/runtime/DriverApi.h"
-#include "prong/sdk/DriverFunction.h"
 
 #include <mutex>
 #include <string>
@@ -118,28 +117,13 @@ private:
   bool pushed = false;
 };
 
-/// Lets the calling thread load, allocate and free while a graph is being captured, without spoiling the capture.
-class OutsideCapture {
-public:
-  explicit OutsideCapture(const Driver &driver) : driver(driver) { exchange(); }
-  OutsideCapture(const OutsideCapture &) = delete;
-  OutsideCapture &operator=(const OutsideCapture &) = delete;
-  ~OutsideCapture() { exchange(); }
-
-private:
-  void exchange() { driver.threadExchangeStreamCaptureMode.attempt(&mode); }
-
-  const Driver &driver;
-  cuda::StreamCaptureMode mode = cuda::StreamCaptureMode::Relaxed;
-};
-
 /// For destructors: calls `release` on `handle` in its context. A driver that refuses, as it does when the process is
 /// ending or the context has had a fault, has nothing left to free.
 template <typename Handle>
 void releaseIn(const Driver &driver, cuda::Context context, const Driver::Entry<Handle> &release, Handle handle) {
   if (driver.ctxPushCurrent.attempt(context) != cuda::Status::Success)
     return;
-  const OutsideCapture outside(driver);
+  const cuda::RelaxedCapture relaxed(driver);
   release.attempt(handle);
   driver.ctxPopCurrent.attempt(&context);
 }

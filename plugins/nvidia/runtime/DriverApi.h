@@ -1,43 +1,19 @@
 // The types and constants of the CUDA driver's API that the runtime uses, so that building needs no CUDA toolkit.
 #pragma once
 
+#include "prong/sdk/CudaLike.h"
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
 
 namespace prong::nvidia::cuda {
 
+using namespace sdk::cuda_like;
+
 using Device = int;
 using Address = unsigned long long;
 using Context = struct OpaqueContext *;
-using Module = struct OpaqueModule *;
-using Function = struct OpaqueFunction *;
-using Event = struct OpaqueEvent *;
-using Stream = void *;
-
-/// CUresult. Those that are not named are passed on with the driver's own words.
-enum class Status : int {
-  Success = 0,
-  InvalidValue = 1,
-  OutOfMemory = 2,
-  InvalidImage = 200,
-  NoBinaryForGpu = 209,
-  InvalidHandle = 400,
-  NotFound = 500,
-  IllegalAddress = 700,
-  LaunchOutOfResources = 701,
-  LaunchTimeout = 702,
-  Assert = 710,
-  HardwareStackError = 714,
-  IllegalInstruction = 715,
-  MisalignedAddress = 716,
-  InvalidAddressSpace = 717,
-  InvalidPc = 718,
-  LaunchFailed = 719,
-  CooperativeLaunchTooLarge = 720,
-  NotSupported = 801,
-  InvalidClusterSize = 912,
-};
 
 enum class DeviceAttribute : int {
   MaxGridDimY = 6,
@@ -63,9 +39,6 @@ enum class FunctionAttribute : int {
   MaxDynamicSharedSizeBytes = 8,
   NonPortableClusterSizeAllowed = 14,
 };
-
-enum class PointerAttribute : int { DevicePointer = 3 };
-enum class StreamCaptureMode : int { Global = 0, Relaxed = 2 };
 
 struct LaunchAttribute {
   enum class Id : int { Cooperative = 2, ClusterDimension = 4 };

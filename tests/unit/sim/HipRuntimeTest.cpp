@@ -117,7 +117,7 @@ TEST_F(HipRuntimeTest, LimitsComeWithTheirNumbers) {
 
 TEST_F(HipRuntimeTest, NamesAnArgumentThatTheDeviceCannotReach) {
   const auto local = reinterpret_cast<uintptr_t>(this), end = runtime.allocate(0, 16) + 16;
-  EXPECT_THAT([&] { loadAndLaunch(local); }, fails(PRONG_ERROR_BAD_INPUT, "memory of argument 'values'"));
+  EXPECT_THAT([&] { loadAndLaunch(local); }, fails(PRONG_ERROR_BAD_INPUT, "argument 'values' points to memory"));
   loadAndLaunch(end);
   library.reachesPageableMemory = true;
   loadAndLaunch(local);
