@@ -1,5 +1,7 @@
 #include "core/host/Device.h"
 
+#include "prong/sdk/GridLimits.h"
+
 namespace prong::host {
 namespace {
 
@@ -28,7 +30,7 @@ Device::Device(std::shared_ptr<const Plugin> runtime, std::string kind, int32_t 
 
 Kernel::Kernel(const Device &device, const sdk::Artifact &artifact)
     : RuntimeObject(device.plugin, device.plugin->getRuntime().unload), name(artifact.name),
-      signature(artifact.signature) {
+      signature(artifact.signature), mostPrograms(sdk::mostPrograms(artifact.metadata)) {
   if (!artifact.sections.contains(device.kind))
     throw Error::badInput("plugin " + quote(plugin->getName()) + " runs " + quote(device.kind) +
                           " code, and the artifact of " + quote(name) + " has no such section")
@@ -48,10 +50,11 @@ void Kernel::launch(const prong_launch &launch) const {
         !isInRange(argument, signature[i]))
       refuseArgument(i, argument);
   }
+  for (size_t axis = 0; axis < 3; ++axis)
+    if (launch.grid[axis] > mostPrograms[axis])
+      throw Error::badInput("the grid has " + std::to_string(launch.grid[axis]) +
+                            " programs on one axis, and the limit is " + std::to_string(mostPrograms[axis]));
   auto [x, y, z] = launch.grid;
-  if (std::max({x, y, z}) > PRONG_MAX_GRID)
-    throw Error::badInput("the grid has " + std::to_string(std::max({x, y, z})) +
-                          " programs on one axis, and the limit is " + std::to_string(PRONG_MAX_GRID));
   if (x && y && z)
     plugin->call(plugin->getRuntime().launch, handle, &launch);
 }

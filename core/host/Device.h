@@ -53,6 +53,7 @@ private:
 
   std::string name;
   std::vector<sdk::ArgumentSpec> signature;
+  std::array<uint32_t, 3> mostPrograms;
   sdk::Properties properties;
 };
 

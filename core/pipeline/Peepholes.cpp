@@ -95,6 +95,19 @@ Replacement mergeOffsets(tt::AddPtrOp outer) {
   return with(builder.make<tt::AddPtrOp>(inner.getPtr(), offset));
 }
 
+/// `x > c or x != x` is one unordered comparison, if `c` is a number.
+Replacement mergeNanTest(arith::OrIOp either) {
+  using enum arith::CmpFPredicate;
+  auto order = either.getLhs().getDefiningOp<arith::CmpFOp>(), test = either.getRhs().getDefiningOp<arith::CmpFOp>();
+  APFloat bound(0.0);
+  if (!order || !test || !llvm::is_contained({OGT, OLT}, order.getPredicate()) || test.getPredicate() != UNE ||
+      test.getLhs() != order.getLhs() || test.getRhs() != order.getLhs() ||
+      !matchPattern(order.getRhs(), m_ConstantFloat(&bound)) || bound.isNaN())
+    return computeOnce(either);
+  return with(
+      TileBuilder(either).make<arith::CmpFOp>(order.getPredicate() == OGT ? UGT : ULT, order.getLhs(), order.getRhs()));
+}
+
 Replacement simplifyLoad(tt::LoadOp load) {
   if (isZero(load.getMask()))
     return with(load.getOther() ? load.getOther() : TileBuilder(load).makeZero(load.getType()));
@@ -150,6 +163,7 @@ bool isPlainElementwise(Operation *op) {
 Replacement applyPeepholes(Operation *op) {
   return llvm::TypeSwitch<Operation *, Replacement>(op)
       .Case<arith::AddFOp, arith::AddIOp>(accumulateInDot)
+      .Case<arith::OrIOp>(mergeNanTest)
       .Case<tt::AddPtrOp>(mergeOffsets)
       .Case<tt::BroadcastOp, tt::ExpandDimsOp, tt::ReshapeOp, tt::TransOp>(rearrangeSplat)
       .Case<ttg::ConvertLayoutOp>(simplifyConversion)

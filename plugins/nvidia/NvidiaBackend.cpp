@@ -14,7 +14,7 @@ namespace {
 constexpr const char *kPtxStage = "ptx";
 
 /// The lowering's output is nearly clean, and ptxas does its own optimising.
-constexpr llvm::StringLiteral kPasses = "function(adce,early-cse)";
+constexpr llvm::StringLiteral kPasses = "function(sccp,adce,early-cse)";
 /// libdevice asks for the architecture in its code, and is written for an optimiser.
 constexpr llvm::StringLiteral kLibraryPasses = "nvvm-reflect,function(simplifycfg),always-inline,globaldce";
 
@@ -55,6 +55,7 @@ sdk::Artifact NvidiaBackend::compile(const sdk::CompileRequest &request) const {
     job.entry().addFnAttr("nvvm.maxnreg", std::to_string(std::min(registers, affordable)));
 
   if (job.needs("__nv_")) {
+
     job.link(toolkit.libdevice());
     job.optimize(kLibraryPasses);
   }

@@ -1,5 +1,7 @@
 #include "python/native/Launcher.h"
 
+#include "prong/sdk/GridLimits.h"
+
 #include <bit>
 #include <cmath>
 
@@ -118,11 +120,13 @@ bool isHookSet(nb::handle hook) {
 }
 
 Launcher::Launcher(const Device &device, const Artifact &artifact, Memory memory, const nb::list &triples,
-                   nb::object allocateScratch)
+                   nb::object allocateScratch, nb::object unbounded)
     : device(device.get()), hasOwnMemory(!prong_device_get_info(device.get())->uses_host_memory),
-      kernel(load(device, artifact)), memory(std::move(memory)), allocateScratch(std::move(allocateScratch)) {
+      kernel(load(device, artifact)), memory(std::move(memory)), allocateScratch(std::move(allocateScratch)),
+      unbounded(std::move(unbounded)) {
   const prong_artifact_info &info = *prong_artifact_get_info(artifact.get());
   name = info.name;
+  mostPrograms = sdk::mostPrograms(sdk::fromAbi(info.metadata));
   std::span signature(info.signature, info.argument_count);
   for (nb::handle triple : triples)
     parameters.push_back(parse(triple, signature));
@@ -188,8 +192,11 @@ void Launcher::launch(std::span<PyObject *const> grid, nb::handle stream, std::s
 
   prong_launch request{
       .size = sizeof request, .grid = {1, 1, 1}, .arguments = packed.data(), .argument_count = packed.size()};
-  for (size_t axis = 0; axis < grid.size(); ++axis)
+  for (size_t axis = 0; axis < grid.size(); ++axis) {
     request.grid[axis] = gridSize(grid[axis]);
+    if (request.grid[axis] > mostPrograms[axis] && !unbounded.is_none())
+      return nb::cast<const Launcher &>(unbounded()).launch(grid, stream, arguments);
+  }
   if (!stream.is_none() && !(request.stream = PyLong_AsVoidPtr(stream.ptr())) && PyErr_Occurred())
     refuse(PyExc_TypeError, nb::str("a stream"), "the driver's handle, as an integer", stream);
   Scratch scratch{allocateScratch};
@@ -211,9 +218,9 @@ void Launcher::launch(std::span<PyObject *const> grid, nb::handle stream, std::s
 void bindLauncher(nb::module_ &module) {
   auto any = [](const char *name) { return nb::arg(name).none(); };
   nb::class_<Launcher>(module, "Launcher")
-      .def(nb::init<const Device &, const Artifact &, Memory, const nb::list &, nb::object>(), nb::arg("device"),
-           nb::arg("artifact"), nb::arg("memory"), nb::arg("parameters"), any("allocate_scratch"),
-           nb::keep_alive<1, 2>())
+      .def(nb::init<const Device &, const Artifact &, Memory, const nb::list &, nb::object, nb::object>(),
+           nb::arg("device"), nb::arg("artifact"), nb::arg("memory"), nb::arg("parameters"), any("allocate_scratch"),
+           any("unbounded") = nb::none(), nb::keep_alive<1, 2>())
       .def_prop_ro("properties", &Launcher::properties)
       .def("__call__", callAsTritonDoes, any("x"), any("y"), any("z"), any("stream"), any("function"),
            any("packed_metadata"), any("launch_metadata"), any("enter_hook"), any("exit_hook"), nb::arg("args"));

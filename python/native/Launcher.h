@@ -30,8 +30,9 @@ public:
   ///   a tuple                               (label, [parameter, ...], None)
   ///   a value that stands for a tuple       (label, [parameter, ...], function that gives the tuple)
   /// `allocateScratch` is None, or what `Adapter.scratch_allocator` gives. `device` must outlive the launcher.
+  /// `unbounded` is None, or gives the launcher for a grid that is larger than the artifact allows.
   Launcher(const Device &device, const Artifact &artifact, Memory memory, const nb::list &parameters,
-           nb::object allocateScratch);
+           nb::object allocateScratch, nb::object unbounded);
 
   /// Queues the kernel. `grid` holds one to three integers, and `stream` is an integer or None.
   void launch(std::span<PyObject *const> grid, nb::handle stream, std::span<const Argument> arguments) const;
@@ -58,7 +59,8 @@ private:
   bool hasOwnMemory;
   Kernel kernel;
   Memory memory;
-  nb::object allocateScratch;
+  nb::object allocateScratch, unbounded;
+  std::array<uint32_t, 3> mostPrograms;
   std::string name;
   std::vector<Parameter> parameters;
 };

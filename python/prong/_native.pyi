@@ -61,6 +61,7 @@ class Launcher:
         memory: Memory,
         parameters: list[Parameter],
         allocate_scratch: Callable[[int, int, int], Any] | None,
+        unbounded: Callable[[], Launcher] | None = None,
     ) -> None: ...
     def __call__(self, x: int, y: int, z: int, stream: int | None, *metadata_hooks_and_arguments: Any) -> None: ...
 

@@ -40,7 +40,7 @@ def compile(
         backend = triton.compiler.make_backend(triton.runtime.driver.active.get_current_target())
         if unknown := options.keys() - vars(backend.parse_options({})).keys():
             raise BadInputError(f"the target '{target}' has no option '{min(unknown)}'")
-        artifact: bytes = triton.compile(source, options={"debug": kernel.debug} | options).kernel
+        artifact: bytes = triton.compile(source, options={"debug": kernel.debug, "bound_grid": False} | options).kernel
     return artifact
 
 

@@ -215,3 +215,15 @@ def test_a_loop_near_the_largest_integer_ends(target):
         out = np.zeros(1, np.int32)
         count_iterations[(1,)](out, *bounds)
         assert out[0] == len(range(*bounds))
+
+
+def test_clamp_that_keeps_nan_by_its_own_test(target):
+    @triton.jit
+    def kernel(x, out):
+        values = tl.load(x + tl.arange(0, 8))
+        values = tl.where((values > -1) | (values != values), values, -1)
+        tl.store(out + tl.arange(0, 8), tl.where((values < 2) | (values != values), values, 2))
+
+    x, out = np.array([np.nan, -np.inf, -1, -0.5, 0, 2, 3, np.inf], np.float32), np.zeros(8, np.float32)
+    kernel[(1,)](x, out)
+    np.testing.assert_array_equal(out, x.clip(-1, 2))

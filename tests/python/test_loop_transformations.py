@@ -70,3 +70,19 @@ def test_cache_is_warmed_for_a_loop_that_reads_what_it_wrote(target, steps):
     compiled = kernel[(1,)](x, scales, order, steps, 200)
     assert_array_equal(x, expected)
     assert shows(target, compiled, "prefetch.global", "ptx")
+
+
+def test_short_loop_is_written_out(target):
+    @triton.jit
+    def kernel(x, out):
+        low, high = tl.zeros((256,), tl.int32), tl.zeros((256,), tl.int32)
+        for start in range(5, 700, 256):
+            i = start + tl.arange(0, 256)
+            low, high = high, low * 2 + tl.load(x + i, i < 700)
+        tl.store(out + tl.arange(0, 256), high - low)
+
+    x, out = small_integers(700, np.int32), np.zeros(256, np.int32)
+    compiled = kernel[(1,)](x, out)
+    first, second, third = np.pad(x[5:], (0, 73)).reshape(3, 256)
+    assert_array_equal(out, 2 * first + third - second)
+    assert target.name == "cpu" or "scf.for" not in compiled.asm["ttgir"]

@@ -147,18 +147,20 @@ def compose(scale_a, shift_a, scale_b, shift_b):
     return scale_a * scale_b, shift_a * scale_b + shift_b
 
 
-@pytest.mark.parametrize("axis", [0, 1, 2])
+@pytest.mark.parametrize(
+    ("shape", "axis", "warps"), [*(((4, 8, 64), axis, 4) for axis in range(3)), ((2, 1, 2048), 2, 16)]
+)
 @pytest.mark.parametrize("reverse", [False, True])
-def test_scan_keeps_the_order_of_a_combiner_that_does_not_commute(target, axis, reverse):
+def test_scan_keeps_the_order_of_a_combiner_that_does_not_commute(target, shape, axis, warps, reverse):
     @triton.jit
-    def kernel(scales, shifts, out, AXIS: tl.constexpr, REVERSE: tl.constexpr):
-        i = offsets_3d(4, 8, 64)
+    def kernel(scales, shifts, out, SHAPE: tl.constexpr, AXIS: tl.constexpr, REVERSE: tl.constexpr):
+        i = offsets_3d(SHAPE[0], SHAPE[1], SHAPE[2])
         _, states = tl.associative_scan((tl.load(scales + i), tl.load(shifts + i)), AXIS, compose, reverse=REVERSE)
         tl.store(out + i, states)
 
-    scales, shifts = random((4, 8, 64), np.uint64) | 1, random((4, 8, 64), np.uint64, seed=1)
+    scales, shifts = random(shape, np.uint64) | 1, random(shape, np.uint64, seed=1)
     out = np.zeros_like(shifts)
-    kernel[(1,)](scales, shifts, out, axis, reverse)
+    kernel[(1,)](scales, shifts, out, shape, axis, reverse, num_warps=warps)
     state = 0
     for scale, shift, got in zip(
         *(np.moveaxis(a, axis, 0)[:: -1 if reverse else 1] for a in (scales, shifts, out)), strict=True

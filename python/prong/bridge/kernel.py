@@ -1,5 +1,6 @@
 """Triton's CompiledKernel for a Prong artifact. It loads and launches through its own session, whatever is active."""
 
+import functools
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -57,13 +58,25 @@ class Asm(Mapping[str, Any]):
         return content if is_code or b"\0" in content else content.decode()
 
 
-def load(session: Session, artifact: _native.Artifact, kernel: Any) -> _native.Launcher:
-    """Loads `artifact` on the current device, to take the arguments of the CompiledKernel `kernel`."""
-    device, parameters = (
-        session.device(session.placement.current_device()),
-        describe_parameters(kernel.name, kernel.src),
-    )
-    return _native.Launcher(device, artifact, session.memory, parameters, session.placement.scratch_allocator())
+def load(
+    session: Session, kernel: Any, metadata: Mapping[str, Any], source: str, artifact: _native.Artifact | None = None
+) -> _native.Launcher:
+    """Loads `source` on the current device, to take the arguments of the CompiledKernel `kernel`.
+
+    It is compiled with the options in `metadata`, unless `artifact` is that already.
+    """
+    device = session.device(session.placement.current_device())
+    parameters = describe_parameters(kernel.name, kernel.src)
+
+    def make(unbounded: Any, artifact: _native.Artifact | None = None, **changes: Any) -> _native.Launcher:
+        if artifact is None:
+            description = session.describe(metadata["prong_target"])
+            options = backend_options(description, {**metadata, **changes})
+            artifact = session.host.compile(source, description.target, options, [session.runs])
+        allocator = session.placement.scratch_allocator()
+        return _native.Launcher(device, artifact, session.memory, parameters, allocator, unbounded)
+
+    return make(functools.cache(lambda: make(None, bound_grid=False)), artifact)
 
 
 class Kernel(CompiledKernel):
@@ -85,7 +98,7 @@ class Kernel(CompiledKernel):
         if self._run is not None:
             return
         self._call_load_hook(knobs.runtime.kernel_load_start_hook)
-        launcher = load(self._session, _native.Artifact(self.kernel), self)
+        launcher = load(self._session, self, self.metadata._asdict(), self.asm["ttir"], _native.Artifact(self.kernel))
         self.module, self.function, self._run = launcher, id(launcher), launcher
         self.n_regs, self.n_spills, self.n_max_threads = (
             launcher.properties.get(name, 0) for name in ("registers", "spills", "max_threads")

@@ -46,6 +46,7 @@ class Options:
             "max_num_imprecise_acc_default": 2**30,  # As on Hopper: fp8 units may sum with fewer bits.
         }
         defaults: dict[str, Any] = _TUNING | _BINDING | front_end | description.options
+        defaults["bound_grid"] = True  # A larger grid compiles the kernel again, at its launch.
         defaults["enable_fp_fusion"] = knobs.language.default_fp_fusion
         values = {name: default if given.get(name) is None else given[name] for name, default in defaults.items()}
 

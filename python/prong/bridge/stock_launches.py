@@ -14,7 +14,7 @@ from ..patches import Patches
 from ..session import Session
 from .inductor import disable_static_launcher
 from .kernel import load
-from .options import Options, backend_options
+from .options import Options
 
 _tuner_call: contextvars.ContextVar[object] = contextvars.ContextVar("tuner_call")
 
@@ -37,10 +37,8 @@ class Launch:
 
     def compile(self, session: Session) -> _native.Launcher:
         """Prong's kernel for the same output of Triton's front end and the same options."""
-        description, kernel = session.description, self.kernel
-        options = backend_options(description, vars(Options(description, session.adapter, kernel.metadata._asdict())))
-        artifact = session.host.compile(kernel.asm["source"], description.target, options, [session.runs])
-        return load(session, artifact, kernel)
+        options = Options(session.description, session.adapter, self.kernel.metadata._asdict())
+        return load(session, self.kernel, vars(options), self.kernel.asm["source"])
 
 
 def watch(observe: Callable[[Launch], None], patches: Patches) -> None:

@@ -2,6 +2,7 @@
 
 #include "core/ir/Ops.h"
 #include "sdk/codegen/analysis/Facts.h"
+#include "sdk/codegen/analysis/GridBounds.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -274,8 +275,12 @@ Facts inferByKind(OpResult result, ArrayRef<const Facts *> operands, bool trustH
       .Case([&](tt::AddPtrOp add) { return inferAddPtr(add, *operands[0], *operands[1], trustHints); })
       .Case([&](arith::CmpIOp cmp) { return inferComparison(type, cmp.getPredicate(), *operands[0], *operands[1]); })
       .Case([&](tt::MakeRangeOp range) { return inferRange(range); })
-      .Case([&](tt::GetProgramIdOp) { return Facts::inRange(type, Range::wrapping(32, 0, INT32_MAX - 1)); })
-      .Case([&](tt::GetNumProgramsOp) { return Facts::inRange(type, Range::wrapping(32, 1, INT32_MAX)); })
+      .Case([&](tt::GetProgramIdOp id) {
+        return Facts::inRange(type, Range::wrapping(32, 0, mostPrograms(id, id.getAxisAsInt()) - 1));
+      })
+      .Case([&](tt::GetNumProgramsOp count) {
+        return Facts::inRange(type, Range::wrapping(32, 1, mostPrograms(count, count.getAxisAsInt())));
+      })
       .Case([&](arith::ExtUIOp) { return resize(*operands[0], width, /*isSigned=*/false); })
       .Case<arith::ExtSIOp, arith::TruncIOp, arith::BitcastOp, tt::BitcastOp, tt::PtrToIntOp, tt::IntToPtrOp>(
           [&](auto) { return resize(*operands[0], width, /*isSigned=*/true); })

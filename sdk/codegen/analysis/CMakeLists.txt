@@ -6,6 +6,7 @@ prong_add_compiler_library(prong_analysis
     DataFlow.cpp
     Facts.cpp
     Footprints.cpp
+    GridBounds.cpp
     IndexTiles.cpp
     MemoryEffects.cpp
     Range.cpp

@@ -92,7 +92,7 @@ LinearLayout LayoutChoice::preference(const Node &node) const {
   return node.access->preferredLayout(threads, kWidestAccessBytes / widest);
 }
 
-void LayoutChoice::spreadFrom(unsigned seed) {
+SmallVector<unsigned> LayoutChoice::spreadFrom(unsigned seed, llvm::SetVector<unsigned> &refusing) {
   SmallVector<unsigned> reached{seed};
   auto offer = [&](unsigned index, const LinearLayout &proposal) {
     Node &node = nodes[index];
@@ -100,8 +100,10 @@ void LayoutChoice::spreadFrom(unsigned seed) {
     if (node.access) {
       LinearLayout best = preference(node);
       if (node.access->isLikelyPrefetched() ||
-          node.access->cost(layout) > node.access->cost(best) + node.access->conversionCost(best))
+          node.access->cost(layout) > node.access->cost(best) + node.access->conversionCost(best)) {
+        refusing.insert(index);
         return;
+      }
     }
     node.layout = std::move(layout);
     reached.push_back(index);
@@ -116,6 +118,42 @@ void LayoutChoice::spreadFrom(unsigned seed) {
       if (!nodes[link.other].layout)
         offer(link.other, link.op ? layoutOfSources(link.op, *node.layout) : *node.layout);
   }
+  return reached;
+}
+
+void LayoutChoice::settle(unsigned first) {
+  llvm::SetVector<unsigned> refusing;
+  auto spread = [&](unsigned seed) {
+    refusing.clear();
+    nodes[seed].layout = preference(nodes[seed]);
+    return spreadFrom(seed, refusing);
+  };
+  // The cost of the accesses that have been reached, whose layouts are taken back.
+  auto undo = [&](ArrayRef<unsigned> reached) {
+    uint64_t cost = 0;
+    for (unsigned index : refusing) {
+      const Node &node = nodes[index];
+      cost += node.layout ? 0 : node.access->cost(preference(node)) + node.access->conversionCost(preference(node));
+    }
+    for (unsigned index : reached) {
+      Node &node = nodes[index];
+      cost += node.access ? node.access->cost(*node.layout) : 0;
+      node.layout.reset();
+    }
+    return cost;
+  };
+  SmallVector<unsigned> reached = spread(first);
+  const unsigned *rival = llvm::find_if(refusing.getArrayRef(), [&](unsigned index) {
+    return !nodes[index].layout && nodes[index].indexBits == nodes[first].indexBits &&
+           !nodes[index].access->isLikelyPrefetched();
+  });
+  if (rival == refusing.getArrayRef().end())
+    return;
+  unsigned second = *rival;
+  uint64_t own = undo(reached);
+  reached = spread(second);
+  bool isTaken = nodes[first].layout.has_value();
+  spread(undo(reached) < own && isTaken ? second : first);
 }
 
 LayoutChoice::LayoutChoice(tt::FuncOp kernel, ThreadShape threads, const TileFacts &facts,
@@ -126,20 +164,18 @@ LayoutChoice::LayoutChoice(tt::FuncOp kernel, ThreadShape threads, const TileFac
     if (auto dot = dyn_cast<tt::DotOp>(op))
       nodes[indices.at(holderOf(dot))].layout = dots.insert({op, planDot(dot)}).first->second.result;
   });
+  llvm::SetVector<unsigned> refusing;
   for (Operation *dot : dots.keys())
-    spreadFrom(indices.at(holderOf(dot->getResult(0))));
+    spreadFrom(indices.at(holderOf(dot->getResult(0))), refusing);
 
   // Large tiles come first, since a small one can be a slice of them, and among equals the dearest access.
   SmallVector<std::tuple<int, int64_t, unsigned>> seeds;
   for (auto [index, node] : llvm::enumerate(nodes))
     seeds.emplace_back(-node.indexBits, node.access ? -node.access->cost(preference(node)) : 0, index);
   llvm::sort(seeds);
-  for (auto [size, cost, index] : seeds) {
-    if (nodes[index].layout)
-      continue;
-    nodes[index].layout = preference(nodes[index]);
-    spreadFrom(index);
-  }
+  for (auto [size, cost, index] : seeds)
+    if (!nodes[index].layout)
+      settle(index);
 }
 
 LinearLayout LayoutChoice::of(Value tile) const {

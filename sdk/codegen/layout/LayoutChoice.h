@@ -45,7 +45,10 @@ private:
   unsigned nodeFor(Holder holder, mlir::Value tile);
   void connect(mlir::Operation *op, const TileFacts &facts);
   LinearLayout preference(const Node &node) const;
-  void spreadFrom(unsigned seed);
+  /// Gives the nodes that took a layout, and adds to `refusing` the accesses that would not.
+  llvm::SmallVector<unsigned> spreadFrom(unsigned seed, llvm::SetVector<unsigned> &refusing);
+  /// Spreads the preference of `first`, or that of an access that would refuse it if that is cheaper for them all.
+  void settle(unsigned first);
 
   ThreadShape threads;
   const Recomputation &recomputation;

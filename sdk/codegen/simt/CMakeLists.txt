@@ -6,7 +6,7 @@ prong_add_compiler_library(prong_simt
     Stashes.cpp Tables.cpp TileLimits.cpp Windows.cpp Words.cpp
     matrix/Boxes.cpp matrix/DotLegalization.cpp matrix/EngineRing.cpp
     matrix/LoopPipeline.cpp matrix/MatrixDot.cpp matrix/MatrixPlan.cpp matrix/Prefetch.cpp matrix/SharedFactors.cpp
-    rewrite/AtomicOrders.cpp rewrite/AtomicSums.cpp rewrite/CacheWarming.cpp rewrite/EarlyLoads.cpp rewrite/FlatIndices.cpp
+    rewrite/AtomicOrders.cpp rewrite/AtomicSums.cpp rewrite/CacheWarming.cpp rewrite/CheaperIntegers.cpp rewrite/EarlyLoads.cpp rewrite/FlatIndices.cpp
     rewrite/Interleaving.cpp rewrite/RepeatedLoads.cpp rewrite/RollTiles.cpp rewrite/SmallIntegers.cpp
-    rewrite/Subtiles.cpp rewrite/RunningTotals.cpp rewrite/TrueMasks.cpp rewrite/TruthValues.cpp
+    rewrite/Subtiles.cpp rewrite/RunningTotals.cpp rewrite/ShortLoops.cpp rewrite/TrueMasks.cpp rewrite/TruthValues.cpp
   LINK prong_layout prong_scalar prong_driver prong_sdk)

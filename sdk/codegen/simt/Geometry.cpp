@@ -57,6 +57,38 @@ static std::optional<unsigned> growsWith(Value bound) {
   return std::nullopt;
 }
 
+/// How many programs an axis has, going by a mask such as `id * BLOCK + arange(0, BLOCK) < 1000`.
+static std::optional<uint64_t> likelyPrograms(tt::GetProgramIdOp id) {
+  llvm::MapVector<Operation *, uint64_t> scales;
+  scales.insert({id, 1});
+  for (size_t next = 0; next < scales.size(); ++next) {
+    auto [op, scale] = scales.begin()[next];
+    for (Operation *user : op->getUsers()) {
+      APInt constant;
+      bool hasConstant = user->getNumOperands() == 2 && matchPattern(user->getOperand(1), m_ConstantInt(&constant)) &&
+                         constant.isStrictlyPositive();
+      if (auto compare = dyn_cast<arith::CmpIOp>(user);
+          compare && hasConstant && compare.getPredicate() == arith::CmpIPredicate::slt)
+        return llvm::divideCeil(constant.getLimitedValue(), scale);
+      if (isa<arith::MulIOp>(user) && hasConstant && op == id)
+        scales.insert({user, constant.getLimitedValue()});
+      else if (isa<arith::AddIOp, tt::SplatOp, tt::ExpandDimsOp>(user))
+        scales.insert({user, scale});
+    }
+  }
+  return std::nullopt;
+}
+
+/// Whether the grid seems too small to fill a device, so that all that counts is how soon one program ends.
+static bool hasFewPrograms(tt::FuncOp kernel) {
+  constexpr uint64_t kFewPrograms = 128;
+  uint64_t programs = 1;
+  kernel.walk([&](tt::GetProgramIdOp id) {
+    programs = llvm::SaturatingMultiply(programs, likelyPrograms(id).value_or(UINT64_MAX));
+  });
+  return programs <= kFewPrograms;
+}
+
 Geometry fitGeometry(tt::FuncOp kernel, Geometry written) {
   bool loops = false, branches = false, keep = dependsOnGeometry(kernel);
   uint64_t mostElements = 1, mostBytes = 1;
@@ -76,7 +108,7 @@ Geometry fitGeometry(tt::FuncOp kernel, Geometry written) {
     if (!written.longerAlong && !loop.getOps<tt::DotOp>().empty() && matchPattern(loop.getLowerBound(), m_Constant()) &&
         !dependsOnGeometry(kernel))
       written.longerAlong = growsWith(loop.getUpperBound());
-  if (keep)
+  if (keep || hasFewPrograms(kernel))
     return written;
 
   // In a loop, latency may be what counts, so only threads with no element of their own are dropped.

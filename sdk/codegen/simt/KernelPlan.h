@@ -10,6 +10,8 @@ struct KernelPlan {
   explicit KernelPlan(Geometry geometry) : geometry(geometry) {}
 
   Geometry geometry;
+  /// On each axis of any grid that is launched.
+  std::array<unsigned, 3> mostPrograms{};
   Guards guards;
   Windows windows;
   Boxes boxes;

@@ -3,6 +3,7 @@
 #include "core/ir/LayoutRules.h"
 #include "sdk/codegen/analysis/CarryOffsets.h"
 #include "sdk/codegen/analysis/MemoryEffects.h"
+#include "sdk/codegen/analysis/GridBounds.h"
 #include "sdk/codegen/driver/Diagnostics.h"
 #include "sdk/codegen/layout/AssignLayouts.h"
 #include "sdk/codegen/simt/FmaDot.h"
@@ -13,12 +14,14 @@
 #include "sdk/codegen/simt/rewrite/AtomicOrders.h"
 #include "sdk/codegen/simt/rewrite/AtomicSums.h"
 #include "sdk/codegen/simt/rewrite/CacheWarming.h"
+#include "sdk/codegen/simt/rewrite/CheaperIntegers.h"
 #include "sdk/codegen/simt/rewrite/EarlyLoads.h"
 #include "sdk/codegen/simt/rewrite/FlatIndices.h"
 #include "sdk/codegen/simt/rewrite/Interleaving.h"
 #include "sdk/codegen/simt/rewrite/RepeatedLoads.h"
 #include "sdk/codegen/simt/rewrite/RollTiles.h"
 #include "sdk/codegen/simt/rewrite/RunningTotals.h"
+#include "sdk/codegen/simt/rewrite/ShortLoops.h"
 #include "sdk/codegen/simt/rewrite/SmallIntegers.h"
 #include "sdk/codegen/simt/rewrite/TrueMasks.h"
 #include "sdk/codegen/simt/rewrite/TruthValues.h"
@@ -42,6 +45,7 @@ static void rewriteTiles(tt::FuncOp kernel, ThreadShape threads, const MachineLi
                          const Optimizations &wanted) {
   constexpr int64_t kMostRegisters = 256, kChunkPerThread = 32;
   carryOffsets(kernel);
+
   if (wanted.weakenAtomics)
     weakenAtomics(kernel);
   if (wanted.combineAtomics)
@@ -81,9 +85,13 @@ FailureOr<KernelPlan> layOutKernel(tt::FuncOp kernel, const Machine &machine, co
   separateLoadsFromStores(kernel, options.numStages);
   delayWidening(kernel);
   KernelPlan plan(wanted.fitGeometry ? fitGeometry(kernel, geometry) : geometry);
+  for (auto [axis, most] : llvm::enumerate(plan.mostPrograms))
+    most = mostPrograms(kernel, axis);
   ThreadShape threads = plan.geometry.threads;
+  if (wanted.unrollLoops)
+    unrollShortLoops(kernel, threads.count());
   if (wanted.warmCache && machine.canPrefetch())
-    warmCache(kernel);
+    warmCache(kernel, threads.count());
   legalizeDots(kernel, machine, threads.warpBits);
   TileFacts facts(kernel);
   plan.guards = chooseVectorWidths(kernel, facts);
@@ -105,6 +113,8 @@ FailureOr<KernelPlan> layOutKernel(tt::FuncOp kernel, const Machine &machine, co
   if (wanted.transposeDots)
     transposeDots(kernel, machine, threads.warpBits);
   markRegularity(kernel);
+  if (wanted.cheapenIntegers)
+    cheapenIntegers(kernel, facts);
   llvm::DenseMap<Operation *, MatrixPlan> matrices;
   assignLayouts(kernel, threads, facts, [&](tt::DotOp dot) {
     std::optional<MatrixPlan> matrix = MatrixPlan::of(dot, machine, threads);

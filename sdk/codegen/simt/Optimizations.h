@@ -15,6 +15,8 @@ struct Optimizations {
   bool weakenAtomics = true;
   bool combineAtomics = true;
   bool deferTotals = true;
+  bool unrollLoops = true;
+  bool cheapenIntegers = true;
   bool warmCache = true;
   bool unpackInRegisters = true;
   bool transposeDots = true;
@@ -36,6 +38,9 @@ struct Optimizations {
       {"weaken_atomics", &Optimizations::weakenAtomics, "Drop the fences of an atomic that order nothing"},
       {"combine_atomics", &Optimizations::combineAtomics, "Add several programs' integers before their atomic sum"},
       {"defer_totals", &Optimizations::deferTotals, "Finish the reductions of a running total once, after its loop"},
+      {"unroll_loops", &Optimizations::unrollLoops, "Write out a loop of a few small iterations"},
+      {"cheapen_integers", &Optimizations::cheapenIntegers,
+       "Divide and compare without the sign or the high word where ranges allow"},
       {"warm_cache", &Optimizations::warmCache, "In a small grid, ask the cache for what a loop will load next"},
       {"unpack_in_registers", &Optimizations::unpackInRegisters,
        "Load packed factors once, and unpack them where the matrix instruction needs them"},

@@ -10,6 +10,13 @@ using llvm::Value;
 /// The most that any user of shared memory asks for.
 constexpr unsigned kSharedAlignment = 1024;
 
+/// Tells LLVM that `id` is below `end`, from which it decides the masks of registers that lie past a constant bound.
+static Value *below(Value *id, unsigned end) {
+  if (auto *call = llvm::dyn_cast<llvm::CallInst>(id))
+    call->addRangeRetAttr({llvm::APInt(32, 0), llvm::APInt(32, end)});
+  return id;
+}
+
 Program::Program(llvm::Function &function, const Machine &machine, const KernelPlan &plan, bool enableFpFusion,
                  LineTable *lines)
     : builder(llvm::BasicBlock::Create(function.getContext(), "", &function)), machine(machine), plan(plan),
@@ -20,9 +27,10 @@ Program::Program(llvm::Function &function, const Machine &machine, const KernelP
                                           llvm::GlobalValue::NotThreadLocal, machine.sharedAddressSpace());
   memory->setAlignment(llvm::Align(kSharedAlignment));
   sharedBase = memory;
-  threadNumber = machine.threadId(builder);
+  threadNumber = below(machine.threadId(builder), geometry.threadsPerBlock());
   for (unsigned axis = 0; axis < 3; ++axis) {
-    programIds[axis] = machine.blockId(builder, axis);
+    programIds[axis] = below(machine.blockId(builder, axis),
+                             llvm::divideCeil(plan.mostPrograms[axis], axis == 0 ? geometry.programsPerBlock : 1));
     gridSizes[axis] = function.getArg(function.arg_size() - 3 + axis);
   }
   warpNumber = builder.CreateLShr(threadNumber, geometry.threads.laneBits);

@@ -8,6 +8,9 @@ namespace {
 using llvm::Value;
 using Bases = llvm::ArrayRef<BitVector32>;
 
+/// The partial results of more warps than this take too many registers.
+constexpr size_t kWarpBitsInRegisters = 2;
+
 /// The combination of some elements, of which there may be none.
 struct Partial {
   Values tuple;
@@ -140,9 +143,33 @@ private:
     return result;
   }
 
+  /// Lanes that hold copies each fetch what one other warp has, and scan that between them.
+  Scanned scanWarpsInLanes(const Elements &elements, llvm::ArrayRef<unsigned> stretch, Bases steps) {
+    LinearLayout gathered = elements.layout;
+    // From a thread's number to the distance of the lane that stands for its warp.
+    LinearLayout::Bases toOwn(gathered.threads().size(), 0);
+    for (unsigned bit : stretch) {
+      size_t idle = llvm::find(gathered.lanes, 0U) - gathered.lanes.begin();
+      gathered.lanes[idle] = std::exchange(gathered.warps[bit], 0);
+      toOwn[idle] = toOwn[gathered.lanes.size() + bit] = 1U << idle;
+    }
+    Value *distance = program.applyToThread(toOwn);
+    Scanned result = scan(elements.moveTo(program, gathered), steps);
+    for (auto [own, before, through] : llvm::zip_equal(elements.tuples, result.before, result.through)) {
+      before.tuple = shuffleTuple(program, before.tuple, distance);
+      if (before.exists)
+        before.exists = shuffleTuple(program, before.exists, distance).front();
+      through = append(before, own);
+    }
+    return result;
+  }
+
   /// Every warp fetches what the others have, scans that in registers, and picks its own place.
   Scanned scanWarps(const Elements &elements, Bases steps) {
     llvm::SmallVector<unsigned> stretch = leadingPositions(steps, elements.layout.warps);
+    if (stretch.size() > kWarpBitsInRegisters &&
+        std::cmp_greater_equal(llvm::count(elements.layout.lanes, 0U), stretch.size()))
+      return scanWarpsInLanes(elements, stretch, steps);
     LinearLayout gathered = elements.layout;
     for (unsigned &bit : stretch) {
       gathered.registers.push_back(std::exchange(gathered.warps[bit], 0));

@@ -1,6 +1,8 @@
 #include "sdk/codegen/simt/SimtCompilation.h"
 
 #include "core/ir/ProngIr.h"
+#include "prong/sdk/GridLimits.h"
+#include "sdk/codegen/analysis/GridBounds.h"
 #include "sdk/codegen/driver/BitcodeLibrary.h"
 #include "sdk/codegen/driver/Diagnostics.h"
 #include "sdk/codegen/simt/LowerToSimt.h"
@@ -20,6 +22,8 @@ sdk::Description SimtCompilation::describe(sdk::Description own) {
   for (const Optimizations::Option &option : Optimizations::kOptions)
     options.push_back({option.name, true, option.help});
   options.push_back({"launch_cooperative_grid", false, "Run all programs at once, or refuse the launch"});
+  options.push_back(
+      {"bound_grid", false, "Refuse a grid for which `program_id * BLOCK` leaves 32 bits, and count on that"});
   own.options.insert(own.options.begin(), options.begin(), options.end());
   own.stages.insert(own.stages.begin(), {kLayoutStage, PRONG_SECTION_LLVM_IR});
   own.ops.insert(own.ops.end(), {"atomic_load", "atomic_store"});
@@ -43,6 +47,11 @@ SimtCompilation::SimtCompilation(const sdk::CompileRequest &request, const Machi
 
 llvm::FailureOr<SimtKernel> SimtCompilation::lower(tt::FuncOp kernel, const Machine &machine,
                                                    const SimtOptions &chosen) {
+  if (request.options.get<bool>("bound_grid")) {
+    boundGrid(kernel);
+    for (unsigned axis = 0; axis < 3; ++axis)
+      artifact.metadata[sdk::kMostProgramsKeys[axis]] = int64_t{mostPrograms(kernel, axis)};
+  }
   llvm::FailureOr<KernelPlan> plan = layOutKernel(kernel, machine, chosen);
   if (failed(plan))
     return llvm::failure();

@@ -11,8 +11,8 @@ namespace prong {
 namespace {
 
 constexpr llvm::StringLiteral kWarms = "ttg.warms_cache";
-/// With more than this being loaded by all programs in one iteration, the memory is busy.
-constexpr int64_t kBusyBytes = 8 << 20;
+/// The memory is kept busy by more threads in the grid than this, or by more bytes for a thread in each iteration.
+constexpr int64_t kBusyThreads = 144 << 10, kBusyBytes = 192;
 /// An iteration that loads no more than this is over sooner than memory answers, so the requests go further ahead.
 constexpr int64_t kBriefBytes = 4 << 10;
 constexpr unsigned kBriefDistance = 3;
@@ -85,19 +85,21 @@ bool isWorthWarming(scf::ForOp loop) {
   auto stop = [](Operation *op) {
     return isa<LoopLikeOpInterface, tt::DotOp>(op) ? WalkResult::interrupt() : WalkResult::advance();
   };
-  return !loop.getBody()->walk(stop).wasInterrupted() && !effectsOf(loop).orders &&
+  Effects effects = effectsOf(loop);
+  bool takesTurns = effects.writes || !loop.getOps<tt::ReduceOp>().empty() || !loop.getOps<tt::ScanOp>().empty();
+  return takesTurns && !loop.getBody()->walk(stop).wasInterrupted() && !effects.orders &&
          !(iterations && iterations->ult(kFewestIterations));
 }
 
-Value isGridSmall(ImplicitLocOpBuilder &builder, int64_t bytes) {
+Value isGridSmall(ImplicitLocOpBuilder &builder, int64_t threads) {
   Value programs = arith::ConstantIntOp::create(builder, 1, 32);
   for (tt::ProgramIDDim axis : {tt::ProgramIDDim::X, tt::ProgramIDDim::Y, tt::ProgramIDDim::Z})
     programs = arith::MulIOp::create(builder, programs, tt::GetNumProgramsOp::create(builder, axis));
   return arith::CmpIOp::create(builder, arith::CmpIPredicate::ule, programs,
-                               arith::ConstantIntOp::create(builder, kBusyBytes / bytes, 32));
+                               arith::ConstantIntOp::create(builder, kBusyThreads / threads, 32));
 }
 
-void warm(scf::ForOp loop) {
+void warm(scf::ForOp loop, int64_t threads) {
   Foresight foresight(loop);
   SmallVector<tt::LoadOp> loads;
   SmallVector<Value> operands;
@@ -113,12 +115,12 @@ void warm(scf::ForOp loop) {
     bytes +=
         llvm::product_of(tt::getShape(load.getType())) * llvm::divideCeil(tt::getElementBitWidth(load.getType()), 8);
   }
-  if (loads.empty())
+  if (loads.empty() || bytes > kBusyBytes * threads)
     return;
 
   unsigned distance = bytes <= kBriefBytes ? kBriefDistance : 1;
   ImplicitLocOpBuilder builder(loop.getLoc(), loop);
-  Value isSmall = isGridSmall(builder, bytes);
+  Value isSmall = isGridSmall(builder, threads);
   Value reach = arith::MulIOp::create(builder, loop.getStep(),
                                       arith::ConstantIntOp::create(builder, loop.getStep().getType(), distance));
   builder.setInsertionPointToStart(loop.getBody());
@@ -139,11 +141,11 @@ void warm(scf::ForOp loop) {
 
 } // namespace
 
-void warmCache(tt::FuncOp kernel) {
+void warmCache(tt::FuncOp kernel, int64_t threads) {
   bool changed = false;
   kernel.walk([&](scf::ForOp loop) {
     if (isWorthWarming(loop)) {
-      warm(loop);
+      warm(loop, threads);
       changed = true;
     }
   });

@@ -12,8 +12,9 @@ namespace prong {
 ///                               =>         prefetch(x + at(i + 1), mask(i + 1))
 ///       load(x + at(i), mask(i))         load(x + at(i), mask(i))
 ///
-/// A large grid keeps the memory busy by itself. Loops with dots have a pipeline, and are left alone.
-void warmCache(tt::FuncOp kernel);
+/// Many threads keep the memory busy by themselves, and so do iterations that load much or that can overlap, having
+/// neither a store nor a reduction. Loops with dots have a pipeline. All those are left alone.
+void warmCache(tt::FuncOp kernel, int64_t threads);
 
 /// Whether `op` is one of those requests. Nothing uses its result.
 bool onlyWarmsCache(tt::LoadOp op);
