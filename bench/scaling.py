@@ -5,12 +5,14 @@ that Prong makes itself. Each figure has its aim beside it.
 """
 
 import argparse
+import functools
 import math
 import os
 import subprocess
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import triton
@@ -22,6 +24,12 @@ from prong import _native, installation
 COMMAND = Path(_native.__file__).parent / _native.PREFIX / "bin" / "prong"
 LAST_STAGES = {"cpu": "asm", "cuda:sm_90a": "ptx", "hip:gfx942": "hsaco"}
 X = np.zeros(1, np.float32)
+
+
+class Cost(NamedTuple):
+    seconds: float
+    mib: float
+    is_refused: bool
 
 
 @triton.jit
@@ -65,12 +73,40 @@ def loops(x, n, STEPS: tl.constexpr, BLOCK: tl.constexpr):
     tl.store(x + i, total)
 
 
+@triton.jit
+def huge(x, n, OP: tl.constexpr, BLOCK: tl.constexpr):
+    rows, columns = tl.arange(0, 64)[:, None], tl.arange(0, BLOCK // 64)[None, :]
+    i = tl.arange(0, BLOCK) if OP == "scan" or OP == "sort" or OP == "histogram" else rows * (BLOCK // 64) + columns
+    a = tl.load(x + i, i < n)
+    if OP == "scan":
+        a = tl.cumsum(a)
+    elif OP == "sort":
+        a = tl.sort(a)
+    elif OP == "histogram":
+        a += tl.max(tl.histogram(a.to(tl.int32), 64))
+    elif OP == "gather":
+        a = tl.gather(tl.load(x + rows * 16 + tl.arange(0, 16)[None, :]), a.to(tl.int32), 1)
+    elif OP == "transpose":
+        a += tl.load(x + columns.T * 64 + rows.T).T
+    elif OP == "reshape and join":
+        even, odd = a.reshape(BLOCK // 2, 2).split()
+        a = tl.join(odd, even).reshape(a.shape)
+    elif OP == "dot":
+        depth = tl.arange(0, 16)
+        left, right = tl.load(x + rows * 16 + depth[None, :]), tl.load(x + depth[:, None] * n + columns)
+        a = tl.dot(left.to(tl.float16), right.to(tl.float16), a)
+    tl.store(x + i, a, i < n)
+
+
 def report(name, value, bound, unit, detail=""):
-    print(f"{name:<52}{value:8.1f} {unit:<3} (aim {bound:g})  {detail}", flush=True)
+    print(f"{name:<56}{value:8.1f} {unit:<3} (aim {bound:g})  {detail}", flush=True)
 
 
 def run_command(*words, **environment):
-    """Seconds on the clock, seconds of processor time and the peak of memory in MiB: the least of three runs."""
+    """Seconds on the clock, seconds of processor time, the peak of memory in MiB, and whether a resource ran out.
+
+    Each is the least of three runs.
+    """
     defaults = [f"--option-default={name}={value}" for name, value in installation.option_defaults().items()]
     # A child's peak starts at its parent's size, so a small program is the parent.
     words = ["/usr/bin/time", "--format=%M", COMMAND, *defaults, *words]
@@ -80,8 +116,8 @@ def run_command(*words, **environment):
         child = subprocess.Popen(words, env=os.environ | environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
         errors, (_, status, usage) = child.stderr.read(), os.wait4(child.pid, 0)
         child.returncode = status
-        assert status == 0, errors.decode()
-        return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, int(errors.split()[-1]) / 1024
+        assert status == 0 or b"error: out of " in errors, errors.decode()
+        return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, int(errors.split()[-1]) / 1024, status != 0
 
     return np.min([once() for _ in range(3)], axis=0)
 
@@ -101,25 +137,46 @@ def measure_registry(folder):
         report(" ".join(["prong plugins", *flags]) + ", 1,000 entries", 1000 * seconds, 50, "ms")
 
 
-def measure_growth(folder):
-    def cost(text, target):
-        (folder / "kernel.ttir").write_text(text)
-        return run_command("compile", folder / "kernel.ttir", "-t", target, "--emit", LAST_STAGES[target])[1:]
+def cost_of(text, target, folder):
+    (folder / "kernel.ttir").write_text(text)
+    return Cost(*run_command("compile", folder / "kernel.ttir", "-t", target, "--emit", LAST_STAGES[target])[1:])
 
-    floors = {target: cost(ir_of(empty), target) for target in LAST_STAGES}
+
+def report_growth(name, floor, before, after, factor):
+    """Tiles are powers of two, so one of 16 times the size stands for one of 10 times, at the same rate of growth."""
+    assert not before.is_refused and not after.is_refused
+    growth = max((after.seconds - floor.seconds) / (before.seconds - floor.seconds), after.mib / before.mib)
+    detail = f"{1000 * before.seconds:.0f} to {1000 * after.seconds:.0f} ms, {before.mib:.0f} to {after.mib:.0f} MiB"
+    report(name, growth ** (1 / math.log10(factor)), 12, "x", detail)
+
+
+def measure_growth(folder):
+    floors = {target: cost_of(ir_of(empty), target, folder) for target in LAST_STAGES}
     for kernel in (arithmetic, accesses, reductions, loops):
-        # Tiles are powers of two, so one of 16 times the size stands for one of 10 times, at the same rate of growth.
         cases = {
             "ops": (ir_of(kernel, 4), ir_of(kernel, 40), 10),
             "tile": (ir_of(kernel, 1, 1024), ir_of(kernel, 1, 16384), 16),
         }
         for target, floor in floors.items():
-            for name, (small, large, factor) in cases.items():
-                before, after = cost(small, target), cost(large, target)
-                growth = ((after[0] - floor[0]) / (before[0] - floor[0])) ** (1 / math.log10(factor))
-                detail = f"{1000 * before[0]:.0f} to {1000 * after[0]:.0f} ms, {before[1]:.0f} to {after[1]:.0f} MiB"
-                worst = max(growth, (after[1] / before[1]) ** (1 / math.log10(factor)))
-                report(f"10x the {name}, {kernel.__name__}, {target}", worst, 12, "x", detail)
+            for name, (*texts, factor) in cases.items():
+                costs = (cost_of(text, target, folder) for text in texts)
+                report_growth(f"10x the {name}, {kernel.__name__}, {target}", floor, *costs, factor)
+
+
+def measure_huge(folder):
+    """Each op, on the largest tile that a target takes, and the slowest refusal of a larger one."""
+    floors = {target: cost_of(ir_of(empty), target, folder) for target in LAST_STAGES}
+    for op in ("scan", "sort", "histogram", "gather", "transpose", "reshape and join", "dot"):
+        text_for = functools.cache(lambda bits, op=op: ir_of(huge, op, 1 << bits))
+        for target, floor in floors.items():
+            bits, refusals = 20, []
+            while (largest := cost_of(text_for(bits), target, folder)).is_refused:
+                refusals.append(largest.seconds)
+                bits -= 1
+            smaller = cost_of(text_for(bits - 4), target, folder)
+            report_growth(f"10x the tile, to 2^{bits}, {op}, {target}", floor, smaller, largest, 16)
+            if refusals:
+                report("  a refusal of more", 1000 * max(refusals), 1000, "ms")
 
 
 def resident_mib():
@@ -173,7 +230,7 @@ def measure_isolation(folder):
 def main():
     parts = {
         part.__name__.removeprefix("measure_"): part
-        for part in (measure_registry, measure_isolation, measure_growth, measure_memory)
+        for part in (measure_registry, measure_isolation, measure_growth, measure_huge, measure_memory)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=parts)

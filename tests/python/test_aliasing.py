@@ -82,6 +82,22 @@ def test_later_store_wins(target):
     assert_array_equal(x, [2, 1] * 256)
 
 
+@pytest.mark.parametrize("stride", [3, 6, 32, 257])
+def test_later_store_wins_where_strided_rows_overlap(target, stride):
+    @triton.jit
+    def kernel(x, stride):
+        evens = x + tl.arange(0, 2)[:, None] * stride + 2 * tl.arange(0, 128)[None, :]
+        tl.store(evens, 1)
+        tl.store(evens + 1, 2)
+
+    x, expected = np.zeros((2, 520), np.int32)
+    evens = np.arange(2)[:, None] * stride + 2 * np.arange(128)
+    expected[evens] = 1
+    expected[evens + 1] = 2
+    kernel[(1,)](x, stride)
+    assert_array_equal(x, expected)
+
+
 def test_barrier_orders_a_transpose_through_memory(target):
     @triton.jit
     def kernel(x, scratch, out):

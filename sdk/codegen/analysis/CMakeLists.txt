@@ -9,6 +9,7 @@ prong_add_compiler_library(prong_analysis
     GridBounds.cpp
     IndexTiles.cpp
     MemoryEffects.cpp
+    Phases.cpp
     Range.cpp
     Recomputable.cpp
     Rewriting.cpp

@@ -3,7 +3,7 @@
 #include "sdk/codegen/analysis/AffineForms.h"
 #include "sdk/codegen/analysis/CarryOffsets.h"
 #include "sdk/codegen/analysis/MemoryEffects.h"
-#include "sdk/codegen/analysis/TileFacts.h"
+#include "sdk/codegen/analysis/Phases.h"
 #include "sdk/codegen/loops/Position.h"
 #include "sdk/codegen/loops/Schedule.h"
 
@@ -108,6 +108,8 @@ void transposeAccess(Operation *op, unsigned axis) {
 struct Interleaved {
   Operation *first, *second;
   bool evenComesFirst;
+  /// Unless all these are even, the stores may overlap.
+  SmallVector<Value> rowStrides;
 };
 
 /// Finds the later access that fills the gaps of `op`, if nothing between the two could tell that they were merged.
@@ -159,9 +161,20 @@ void mergeAccesses(const Interleaved &pair) {
     return;
   }
   Value values = tt::JoinOp::create(builder, even->getOperand(1), odd->getOperand(1));
-  tt::StoreOp::create(builder, pointers, values, twice(cast<tt::StoreOp>(at).getMask()));
-  even->erase();
-  odd->erase();
+  auto merged = tt::StoreOp::create(builder, pointers, values, twice(cast<tt::StoreOp>(at).getMask()));
+  if (pair.rowStrides.empty()) {
+    even->erase();
+    odd->erase();
+    return;
+  }
+  Value mayOverlap = arith::ConstantIntOp::create(builder, 0, 1);
+  for (Value stride : pair.rowStrides)
+    mayOverlap =
+        arith::OrIOp::create(builder, mayOverlap, arith::TruncIOp::create(builder, builder.getI1Type(), stride));
+  auto branch = scf::IfOp::create(builder, mayOverlap, /*withElseRegion=*/true);
+  pair.first->moveBefore(branch.thenYield());
+  pair.second->moveBefore(branch.thenYield());
+  merged->moveBefore(branch.elseYield());
 }
 
 void rewriteAccesses(tt::FuncOp kernel) {
@@ -187,8 +200,9 @@ void rewriteAccesses(tt::FuncOp kernel) {
         continue;
       auto load = dyn_cast<tt::LoadOp>(op);
       std::optional<Interleaved> pair = load ? findPartner(forms, load) : findPartner(forms, cast<tt::StoreOp>(op));
-      if (pair && unpaired.erase(pair->second))
-        pairs.push_back(*pair);
+      auto rowStrides = load ? SmallVector<Value>() : findPhaseConditions(op->getOperand(0), 2, facts);
+      if (pair && rowStrides && unpaired.erase(pair->second))
+        pairs.emplace_back(*pair).rowStrides = *rowStrides;
     }
   }
 

@@ -31,7 +31,7 @@ class Scope:
 class Builder:
     def __init__(self, seed, attempt):
         self.random = random.Random(f"{seed} {attempt}")
-        grid = self.pick((1,), (2,), (3,), (3,), (5,), (19,), (2, 2), (3, 2), (2, 1, 2))
+        grid = self.pick((1,), (1,), (1,), (2,), (3,), (3,), (5,), (19,), (2, 2), (3, 2), (2, 1, 2))
         options = {"num_warps": self.pick(1, 2, 4, 4, 4, 8, 8, 16), "num_stages": self.pick(1, 2, 3, 3, 4)}
         self.kernel = Kernel(seed, grid, options, rarity=self.pick(5, 100, 2000, *[Kernel.rarity] * 4))
         self.scopes = [Scope(self.kernel.body)]
@@ -69,6 +69,11 @@ class Builder:
 
     def emit(self, text, *children):
         self.scopes[-1].body.append(node(None, text, *children))
+
+    def barrier(self):
+        """It changes no result, but keeps some transformations away."""
+        if self.chance(0.25):
+            self.emit("tl.debug_barrier()")
 
     def assign(self, value, prefix="t"):
         """Names a value, without offering it to later expressions."""

@@ -115,7 +115,12 @@ class ExpressionBuilder(WindowBuilder):
         """A new array, or one that has been used through this window, perhaps under another name."""
         used = [name for name in window.arrays if self.kernel.declared[name].element == element]
         if used and self.chance(reuse):
-            return self.pick(*used) if self.chance(0.4) else self.alias(self.pick(*used))
+            shift = self.pick(-16, -3, -1, 1, 2, 16) if self.kernel.grid == (1,) else 0
+            return self.pick(*used) if self.chance(0.4) else self.alias(self.pick(*used), self.pick(0, shift))
+        # One program races with nobody, so it may also use any array through any window.
+        known = [name for name, it in self.kernel.declared.items() if getattr(it, "element", None) == element]
+        if known and self.kernel.grid == (1,) and self.chance(0.4):
+            return self.alias(self.pick(*known), self.pick(0, 0, 1, 16, -16, 64))
         window.arrays.append(self.array(element))
         return window.arrays[-1]
 
@@ -309,9 +314,9 @@ class ExpressionBuilder(WindowBuilder):
         """Passes a tile through memory, and reads it back at a distance."""
         window, array = self.window(type.shape, exclusive=True, private=True), self.array(type.element)
         self.store_to(window.on(array), self.value(type, depth), window.mask)
-        self.emit("tl.debug_barrier()")
+        self.barrier()
         result = self.share(self.load_from(type, window.on(self.alias(array, self.pick(-4, -1, 1, 3))), window.mask))
-        self.emit("tl.debug_barrier()")
+        self.barrier()
         return result
 
     def described(self, type, depth):

@@ -13,13 +13,6 @@ NOISE = np.random.default_rng(0).integers(-(2**63), 2**63 - 1, 10007)
 UNUSUAL = np.array([np.nan, np.inf, -np.inf, -0.0])
 
 
-def differ_in_groups(groups, values, is_write):
-    """Whether any group with a write in it has two values."""
-    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
-    written = np.bincount(group, is_write) > 0
-    return (written[group] & (values != values[first][group])).any()
-
-
 class Buffer:
     """Elements -REACH to REACH, of which the kernel touches those from `low` to `high`."""
 
@@ -51,10 +44,11 @@ class Buffer:
             raise Undefined("an address is too far out")
 
     def check_races(self):
-        """A written element belongs to one program. Between barriers, it is one element of one tile of addresses."""
+        """A written element belongs to one program. That program's accesses keep their order, barriers or not."""
         if self.accesses and (self.has_plain_store or self.is_fetched):
-            at, program, epoch, lane, is_write = map(np.concatenate, zip(*self.accesses, strict=True))
-            if differ_in_groups(at, program, is_write) or differ_in_groups(at + epoch * 2 * REACH, lane, is_write):
+            at, program, is_write = map(np.concatenate, zip(*self.accesses, strict=True))
+            _, first, group = np.unique(at, return_index=True, return_inverse=True)
+            if ((np.bincount(group, is_write) > 0)[group] & (program != program[first][group])).any():
                 raise Undefined("a race")
 
 
@@ -119,7 +113,7 @@ def atomic(function):
         result = Tile(values, buffer.element, known)
         # The bound leaves room for other programs' parts, in any order.
         buffer.write(touched, result.if_exact(16 * magnitude) if result.is_float else result)
-        return Fetched(buffer, Tile(old.values, old.element, old.known & live))
+        return Fetched(buffer, Tile(old.values, old.element, old.known & live & (len(touched) == len(group))))
 
     return update
 
@@ -128,7 +122,7 @@ class Language:
     """The part of `triton.language` that generated kernels use."""
 
     def __init__(self, grid):
-        self.grid, self.position, self.program, self.epoch, self.work = grid, None, 0, 0, 0
+        self.grid, self.position, self.program, self.work = grid, None, 0, 0
         vars(self).update({name: name for name in [*FLOAT_LIMITS, *INTEGERS]})
 
     def program_id(self, axis):
@@ -138,7 +132,7 @@ class Language:
         return lift(self.grid[axis])
 
     def debug_barrier(self):
-        self.epoch += 1
+        pass
 
     def range(self, *bounds, **tuning):
         steps = range(*bounds)
@@ -153,8 +147,7 @@ class Language:
             raise Undefined("too much work")
         if live.any():
             pointers.buffer.include(at[live])
-            lanes = (hash((at.shape, at.tobytes())) >> 8) + np.flatnonzero(live)
-            pointers.buffer.accesses.append(np.broadcast_arrays(at[live], self.program, self.epoch, lanes, is_write))
+            pointers.buffer.accesses.append(np.broadcast_arrays(at[live], self.program, is_write))
         return np.where(live, at, 0), live
 
     def load(self, pointers, mask=True, other=0, boundary_check=None, **caching):
@@ -168,6 +161,8 @@ class Language:
         if boundary_check:
             pointers, mask = pointers
         at, live = self._access(pointers, mask, True)
+        if len(np.unique(at[live])) < live.sum():
+            raise Undefined("a race within one store")
         pointers.buffer.has_plain_store = True
         pointers.buffer.write(at[live], self.broadcast_to(value, at.shape)[live])
 

@@ -7,12 +7,12 @@ from .windows import FLAG
 
 STATEMENTS = {"output": 5, "definition": 2, "in_place": 2, "strided_stores": 1, "atomic": 1, "counted_loop": 2.5}
 STATEMENTS |= {"while_loop": 0.5, "branch": 1.5, "early_return": 0.3, "shift_in_place": 0.5}
-STATEMENTS |= {"walk": 1.5, "recurrence": 0.7, "swap": 0.3}
+STATEMENTS |= {"walk": 1.5, "recurrence": 0.7, "swap": 0.3, "running_total": 1}
 
 
 class StatementBuilder(ExpressionBuilder):
     def statement(self):
-        nested = ("counted_loop", "while_loop", "branch", "walk", "recurrence")
+        nested = ("counted_loop", "while_loop", "branch", "walk", "recurrence", "running_total")
         is_allowed = {"early_return": len(self.scopes) == 1} | dict.fromkeys(nested, len(self.scopes) < 3)
         self.choose({name: weight for name, weight in STATEMENTS.items() if is_allowed.get(name, True)})()
 
@@ -41,9 +41,9 @@ class StatementBuilder(ExpressionBuilder):
         type = self.any_type()
         window, array = self.window(type.shape, exclusive=True, private=True), self.array(type.element)
         old = self.share(self.load_from(type, window.on(array), window.mask))
-        self.emit("tl.debug_barrier()")
+        self.barrier()
         self.store_to(window.on(self.alias(array, self.pick(-8, -1, 1, 2, 8))), old, window.mask)
-        self.emit("tl.debug_barrier()")
+        self.barrier()
 
     def strided_stores(self):
         type = self.any_type()
@@ -91,6 +91,18 @@ class StatementBuilder(ExpressionBuilder):
             self.update(variables)
         self.output(variables[0])
 
+    def running_total(self):
+        """A loop folds each block into a total, with the operation that reduces the block."""
+        source = self.any_type()
+        if not source.shape:
+            return
+        axis = self.random.randrange(len(source.shape))
+        total = self.assign(self.value(source.shaped(source.shape[:axis] + source.shape[axis + 1 :]), 0))
+        form = self.pick("{} + tl.sum({}, %d)", "tl.maximum({}, tl.max({}, %d))", "tl.minimum({}, tl.min({}, %d))")
+        with self.for_block(source.shape[axis]):
+            self.emit(f"{total} = {{}}", self.typed(total.type, form % axis, total, self.value(source, 1)))
+        self.output(total)
+
     def while_loop(self):
         variables, counter = self.carried(), self.assign(node(None, "tl.program_id(0) % 2"), "k").text
         loop = Loop(counter, 1, None, 1, 4, [node(None, f"{counter} += 1")])
@@ -137,8 +149,7 @@ class StatementBuilder(ExpressionBuilder):
         source, place = self.assign(window.on(array), "q"), self.assign(window.on(self.alias(array, distance)), "q")
         with self.for_block(1):
             self.store_to(place, step(self.share(self.load_from(type, source, window.mask))), window.mask)
-            if self.chance(0.7):  # A store and a load of the same addresses need none.
-                self.emit("tl.debug_barrier()")
+            self.barrier()
             for pointers in (source, place):
                 self.emit(f"{pointers} += {self.number(distance)}")
 

@@ -3,12 +3,14 @@
 import contextlib
 import re
 from dataclasses import dataclass, field
+from importlib.metadata import version
 from typing import NamedTuple
 
 from .builder import Builder
 from .program import Array, Type, node
 
 FLAG = Type("int1")
+HAS_BLOCK_POINTERS = tuple(map(int, version("triton").split(".")[:2])) < (3, 9)
 
 
 @dataclass
@@ -156,7 +158,9 @@ class WindowBuilder(Builder):
             step = stride if exclusive or not self.odd(0.15) else self.pick(0, -stride)
             scale = gap if step == gap and self.chance(0.8) else self.number(step)
             terms.append(position if scale == 1 else f"{position} * {scale}")
-            stride = self.padded(stride * extent)
+            # Rows of records may also lie in each other's gaps.
+            is_meshed = gap == stride > 1 and shape[:-1] == (2,) and grid == (1,) and self.chance(0.5)
+            stride = self.pick(1, 5) if is_meshed else self.padded(stride * extent)
 
         for grid_axis in free_axes:
             if exclusive or self.chance(0.5):
@@ -233,7 +237,7 @@ class WindowBuilder(Builder):
 
     def descriptor(self, type, moving, exclusive=False):
         """A block of a new tensor descriptor or block pointer, or None if it has no such blocks."""
-        shape, grid, is_pointer = type.shape, self.kernel.grid, self.chance(0.5)
+        shape, grid, is_pointer = type.shape, self.kernel.grid, self.chance(0.5) and HAS_BLOCK_POINTERS
         unit = 1 if is_pointer and self.odd(2) else 128 // int(re.search(r"\d+", type.element)[0])
         if not shape or shape[-1] < unit or max(shape) > 256 or len(grid) > len(shape):
             return None

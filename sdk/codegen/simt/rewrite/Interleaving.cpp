@@ -2,6 +2,7 @@
 
 #include "sdk/codegen/analysis/AffineForms.h"
 #include "sdk/codegen/analysis/MemoryEffects.h"
+#include "sdk/codegen/analysis/Phases.h"
 #include "sdk/codegen/layout/VectorWidth.h"
 
 using namespace mlir;
@@ -123,6 +124,9 @@ void mergeInterleavedAccesses(tt::FuncOp kernel) {
       return;
     SmallVector<Operation *> members = findMembers(op, stride, forms ? *forms : forms.emplace(kernel));
     if (members.empty() || llvm::any_of(members, [&](Operation *member) { return taken.contains(member); }))
+      return;
+    if (isa<tt::StoreOp>(op) &&
+        findPhaseConditions(members.front()->getOperand(0), stride, facts) != SmallVector<Value>())
       return;
     taken.insert_range(members);
     groups.push_back({members, VectorWidth::ofInterleaved(members.front(), stride, facts)});

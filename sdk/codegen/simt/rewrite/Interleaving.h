@@ -9,8 +9,8 @@ namespace prong {
 ///     even = load(p + 2 * i)                 even, odd = split(load(interleave(p + 2 * i, p + 2 * i + 1)))
 ///     odd  = load(p + 2 * i + 1)      =>
 ///
-/// They must have one mask, and no access that they could conflict with may lie between them. The stride is along the
-/// last axis, and is 2, 4 or 8. The merged op has its VectorWidth.
+/// They must have one mask, and no access that they could conflict with may lie between them. Stores must be known not
+/// to overlap. The stride is along the last axis, and is 2, 4 or 8. The merged op has its VectorWidth.
 void mergeInterleavedAccesses(tt::FuncOp kernel);
 
 } // namespace prong
