@@ -51,7 +51,10 @@ sdk::Artifact NvidiaBackend::compile(const sdk::CompileRequest &request) const {
   machine.flushesDenormals = request.options.get<bool>("enable_reflect_ftz");
   SimtCompilation job(request, machine, machineSpec(architecture));
   int64_t affordable = machine.limits().registersPerBlock / job.artifact.plan.threadsPerBlock;
-  if (int64_t registers = request.options.get<int64_t>("maxnreg"); registers > 0)
+  int64_t asked = request.options.get<int64_t>("maxnreg");
+  if (asked > 0 && job.registerLimit > 0)
+    return compile(job.withoutLimit());
+  if (int64_t registers = asked > 0 ? asked : job.registerLimit; registers > 0)
     job.entry().addFnAttr("nvvm.maxnreg", std::to_string(std::min(registers, affordable)));
 
   if (job.needs("__nv_")) {
@@ -65,8 +68,11 @@ sdk::Artifact NvidiaBackend::compile(const sdk::CompileRequest &request) const {
     return std::move(job.artifact);
 
   std::string ptx = job.take(job.generator.emitAssembly(*job.module));
-  if (request.wants(binary))
-    job.artifact.sections[binary] = toolkit.assemble(ptx, architecture, job.lineInfo());
+  if (request.wants(binary)) {
+    job.artifact.sections[binary] = toolkit.assemble(ptx, architecture, job.lineInfo(), job.registerLimit > 0);
+    if (job.artifact.sections[binary].empty())
+      return compile(job.withoutLimit());
+  }
   if (request.wants(kPtxStage))
     job.artifact.sections[kPtxStage] = std::move(ptx);
   return std::move(job.artifact);

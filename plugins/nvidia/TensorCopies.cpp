@@ -49,6 +49,22 @@ public:
              InlinePtx::Effects::Collective);
   }
 
+  Value *blockCount(Builder &builder) const override {
+    return builder.CreateIntrinsic(llvm::Intrinsic::nvvm_read_ptx_sreg_nctaid_x, {});
+  }
+
+  void groupBarrier(Builder &builder, Value *group, unsigned threads) const override {
+    InlinePtx ptx(builder);
+    // Number 0 is the whole block's.
+    ptx.emit(llvm::formatv("bar.sync {0}, {1};", ptx.input(builder.CreateAdd(group, builder.getInt32(1))), threads),
+             InlinePtx::Effects::Collective);
+  }
+
+  void resizeRegisters(Builder &builder, unsigned count, bool grows) const override {
+    InlinePtx(builder).emit(llvm::formatv("setmaxnreg.{0}.sync.aligned.u32 {1};", grows ? "inc" : "dec", count),
+                            InlinePtx::Effects::Collective);
+  }
+
   Value *electLane(Builder &builder) const override {
     return builder.CreateExtractValue(
         builder.CreateIntrinsic(llvm::Intrinsic::nvvm_elect_sync, {builder.getInt32(~0U)}), 1);

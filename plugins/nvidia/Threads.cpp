@@ -13,7 +13,8 @@ MachineLimits NvidiaMachine::limits() const {
   return {.warpSize = kWarpSize,
           .threadsPerBlock = 1024,
           .sharedBytes = architecture.sharedBytes,
-          .convertsIntegersSlowly = true};
+          .convertsIntegersSlowly = true,
+          .reservedSharedBytes = 1024};
 }
 
 void NvidiaMachine::markKernel(llvm::Function &function, unsigned threads) const {

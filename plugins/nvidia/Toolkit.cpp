@@ -87,12 +87,16 @@ Toolkit::Toolkit(const sdk::Properties &pluginOptions)
 
 std::string Toolkit::fingerprint() const { return fingerprintOfFiles({ptxasPath, libdevicePath}); }
 
-std::string Toolkit::assemble(std::string_view ptx, const Architecture &architecture, bool lineInfo) const {
-  auto describe = [&](llvm::raw_ostream &stream) { stream << fingerprint() << architecture.name << lineInfo << ptx; };
-  return *makeOnce(describe, [&] { return runPtxas(ptx, architecture, lineInfo); });
+std::string Toolkit::assemble(std::string_view ptx, const Architecture &architecture, bool lineInfo,
+                              bool mustFit) const {
+  auto describe = [&](llvm::raw_ostream &stream) {
+    stream << fingerprint() << architecture.name << lineInfo << mustFit << ptx;
+  };
+  return *makeOnce(describe, [&] { return runPtxas(ptx, architecture, lineInfo, mustFit); });
 }
 
-std::string Toolkit::runPtxas(std::string_view ptx, const Architecture &architecture, bool lineInfo) const {
+std::string Toolkit::runPtxas(std::string_view ptx, const Architecture &architecture, bool lineInfo,
+                              bool mustFit) const {
   const char *remedy = "put the CUDA toolkit's bin folder on PATH, or set 'ptxas' in [plugins.nvidia.options]";
   if (ptxasPath.empty())
     throw sdk::Error::unavailable("making a cubin needs ptxas, and there is none on PATH").withNote(remedy);
@@ -101,6 +105,8 @@ std::string Toolkit::runPtxas(std::string_view ptx, const Architecture &architec
                                                source.path(), "-o",         cubin.path()};
   if (lineInfo)
     arguments.push_back("--generate-line-info");
+  if (mustFit)
+    arguments.push_back("--warn-on-spills");
 
   std::string complaint;
   bool couldNotStart = false;
@@ -111,7 +117,8 @@ std::string Toolkit::runPtxas(std::string_view ptx, const Architecture &architec
   if (status != 0)
     throw sdk::Error::unsupported(ptxasPath +
                                   " refused the kernel: " + llvm::StringRef(log.read() + complaint).trim().str());
-  return cubin.read();
+  // It says nothing unless it spills, or must wait for each matrix instruction.
+  return mustFit && !log.read().empty() ? "" : cubin.read();
 }
 
 } // namespace prong::nvidia

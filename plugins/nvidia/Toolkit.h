@@ -16,11 +16,12 @@ public:
   /// Changes when either file does.
   std::string fingerprint() const;
 
-  /// Runs ptxas and gives the cubin. Throws sdk::Error with its complaint.
-  std::string assemble(std::string_view ptx, const Architecture &architecture, bool lineInfo) const;
+  /// Runs ptxas and gives the cubin. Throws sdk::Error with its complaint. With `mustFit`, gives nothing if ptxas has
+  /// too few registers.
+  std::string assemble(std::string_view ptx, const Architecture &architecture, bool lineInfo, bool mustFit) const;
 
 private:
-  std::string runPtxas(std::string_view ptx, const Architecture &architecture, bool lineInfo) const;
+  std::string runPtxas(std::string_view ptx, const Architecture &architecture, bool lineInfo, bool mustFit) const;
 
   std::string ptxasPath, libdevicePath;
 };

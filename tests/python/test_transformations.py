@@ -172,7 +172,7 @@ def causal(q, k, v, out, length):
 
 
 @pytest.mark.parametrize(("heads", "length", "stages"), [(1, 300, 2), (9, 140, 3), (1, 400, 4)])
-def test_causal_blocks_in_any_order_with_masks_skipped_and_a_trailing_dot(target, heads, length, stages):
+def test_causal_blocks_in_any_order_with_masks_skipped(target, heads, length, stages):
     q, k, v = (matrix(heads, length, 128, seed=seed) for seed in range(3))
     out, want = np.zeros(q.shape, np.float32), np.zeros(q.shape)
     kernel = causal[(triton.cdiv(length, 128), heads)](q, k, v, out, length, num_warps=8, num_stages=stages)

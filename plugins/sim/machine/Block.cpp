@@ -69,6 +69,7 @@ void Block::start(uint64_t number) {
     warp.syncTime = 0;
   }
   unfinished = threads.size();
+  atGroupBarrier = {};
   shared.reset();
   signals.reset();
 }
@@ -177,6 +178,22 @@ void Block::barrier(Thread &thread, const Site &site, bool warpsMayDiffer) {
     warp.firstAtBarrier = nullptr;
   }
   thread.warp->ready &= ~thread.laneBit();
+}
+
+void Block::groupBarrier(Thread &thread, const Site &site, uint32_t number, uint32_t count) {
+  if (number >= atGroupBarrier.size() || count % kernel.warpSize != 0)
+    fail(thread, site, "there is no barrier %u of %u threads", number, count);
+  std::vector<Warp *> &waiting = atGroupBarrier[number];
+  gatherWholeWarp(thread, site, nullptr, [&](Group) {
+    waiting.push_back(thread.warp);
+    if (waiting.size() * kernel.warpSize < count)
+      return;
+    shared.orderWarps(waiting);
+    waiting.clear();
+    wakeAll();
+  });
+  while (std::ranges::count(waiting, thread.warp) != 0)
+    giveWay(thread, site);
 }
 
 void Block::poll(Thread &thread, const Site &site, const void *address) {

@@ -90,6 +90,9 @@ public:
   /// Waits for all the block's threads, and orders their accesses. They must all be at `site`, unless `warpsMayDiffer`.
   void barrier(Thread &thread, const Site &site, bool warpsMayDiffer);
 
+  /// The same among the whole warps, of `count` threads together, that name barrier `number`.
+  void groupBarrier(Thread &thread, const Site &site, uint32_t number, uint32_t count);
+
   /// Notes an atomic or volatile access that is about to be made. A thread that keeps finding the same value is
   /// spinning, and gives way to others.
   void poll(Thread &thread, const Site &site, const void *address);
@@ -171,6 +174,8 @@ private:
   size_t unfinished = 0;
   size_t atBarrier = 0;
   const Thread *firstAtBarrier = nullptr;
+  /// The warps that wait at each numbered barrier.
+  std::array<std::vector<Warp *>, 16> atGroupBarrier;
   bool progressed = false;
   std::optional<sdk::Error> reported;
 };

@@ -25,6 +25,10 @@ uint64_t combine(Reduction kind, uint64_t a, uint64_t b) {
 
 void syncBlock(Thread &thread, const Site &site) { thread.block->barrier(thread, site, false); }
 
+void syncGroup(Thread &thread, const Site &site, uint32_t number, uint32_t count) {
+  thread.block->groupBarrier(thread, site, number, count);
+}
+
 void syncWarpsOfBlock(Thread &thread, const Site &site) { thread.block->barrier(thread, site, true); }
 
 void syncWarp(Thread &thread, const Site &site, LaneMask lanes) {

@@ -10,6 +10,8 @@ namespace prong::sim {
 void syncBlock(Thread &thread, const Site &site);
 /// The same where a barrier only counts warps, so that each may arrive at an instruction of its own.
 void syncWarpsOfBlock(Thread &thread, const Site &site);
+/// The same among the `count` threads that name barrier `number`.
+void syncGroup(Thread &thread, const Site &site, uint32_t number, uint32_t count);
 
 /// Orders the warp's accesses to memory. The other collectives order nothing.
 void syncWarp(Thread &thread, const Site &site, LaneMask lanes);

@@ -169,6 +169,19 @@ Knowledge &SharedMemory::knowledgeOf(const Thread &thread) {
   return knowledge[thread.number];
 }
 
+void SharedMemory::orderWarps(const std::vector<Warp *> &warps) {
+  Knowledge pooled{};
+  for (Warp *warp : warps) {
+    orderWarp(*warp);
+    pooled[warp->threads->ids.warp] = warp->syncTime;
+    for (unsigned lane = 0; lane < kernel.warpSize; ++lane)
+      learn(pooled, knowledgeOf(warp->threads[lane]));
+  }
+  for (Warp *warp : warps)
+    for (unsigned lane = 0; lane < kernel.warpSize; ++lane)
+      knowledgeOf(warp->threads[lane]) = pooled;
+}
+
 void SharedMemory::startEngineWrite(Thread &thread, const Site &site, uint32_t address, const void *data,
                                     uint32_t signal) {
   const uint32_t offset = locate(thread, site, address);

@@ -34,6 +34,9 @@ public:
   void orderBlock() { barrierTime = ++now; }
   void orderWarp(Warp &warp) { warp.syncTime = ++now; }
 
+  /// Orders what any of `warps` has done, or is ordered after, before what they all do next.
+  void orderWarps(const std::vector<Warp *> &warps);
+
   /// Checks a read of `site.size` bytes, and returns them.
   const std::byte *read(Thread &thread, const Site &site, uint32_t address, By by = By::Thread);
   void write(Thread &thread, const Site &site, uint32_t address, const void *data, By by = By::Thread);

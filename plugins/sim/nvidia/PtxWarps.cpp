@@ -19,7 +19,7 @@ void barrier(Emitter &e) {
   else if (e.operandCount() == 1)
     e.rewriter.callAt(e.addCollective("barrier"), syncBlock);
   else
-    e.unsupported("a thread count");
+    e.rewriter.callAt(e.addCollective("barrier"), syncGroup, {e.read(0, b32), e.read(1, b32)});
 }
 
 void shuffleLanes(Emitter &e) {

@@ -20,11 +20,15 @@ bool hasSmallStorage(Value pointer) {
   return bits && bits.getInt() >= 1 && bits.getInt() <= 32;
 }
 
-bool isLinear(Value tile) {
+bool isLinear(Value tile, const StandIns &standIns) {
   llvm::SetVector<Value> sources;
   sources.insert(tile);
   for (size_t next = 0; next < sources.size(); ++next) {
     Operation *op = sources[next].getDefiningOp();
+    if (Value other = standIns.lookup(op)) {
+      sources.insert(other);
+      continue;
+    }
     if (!isa_and_nonnull<tt::MakeRangeOp, tt::SplatOp, tt::BroadcastOp, tt::ExpandDimsOp, tt::TransOp, tt::AddPtrOp,
                          tt::BitcastOp, arith::ConstantOp, arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::ShLIOp,
                          arith::ExtSIOp, arith::ExtUIOp>(op))

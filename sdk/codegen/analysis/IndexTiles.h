@@ -11,8 +11,10 @@ bool isIndexTile(mlir::Value value);
 bool isPointerTile(mlir::Value value);
 /// Whether `pointer` is an argument of the kernel whose `tt.pointer_range` promises a storage of at most 2 GiB.
 bool hasSmallStorage(mlir::Value pointer);
-/// Whether only a wrap can keep `tile` from being affine. The form of a remainder, say, fails at each ragged edge.
-bool isLinear(mlir::Value tile);
+using StandIns = llvm::DenseMap<mlir::Operation *, mlir::Value>;
+/// Whether only a wrap can keep `tile` from being affine. The form of a remainder, say, fails at each ragged edge. The
+/// ops in `standIns` count as those tiles.
+bool isLinear(mlir::Value tile, const StandIns &standIns = StandIns());
 
 /// The type of what is added to `tile`: its own for integers, and i64 for pointers.
 mlir::RankedTensorType getOffsetType(mlir::Type tile);

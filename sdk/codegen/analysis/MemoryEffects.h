@@ -49,6 +49,8 @@ struct KernelTraits {
   bool hasBarrier = false;
   /// An `scf.while` reads memory, so one program may be waiting for another.
   bool maySpin = false;
+
+  bool tiesGeometry() const { return hasInlineAssembly || hasBarrier || maySpin; }
 };
 
 KernelTraits traitsOf(tt::FuncOp func);

@@ -9,6 +9,8 @@ namespace prong {
 
 using Kind = ScalarNode::Kind;
 
+static Range addresses(unsigned zeros) { return Range::wrapping(64, INT64_MIN, INT64_MAX, zeros); }
+
 Type Scalar::getType() const { return node->type; }
 const Range &Scalar::getRange() const { return node->range; }
 Scalar Scalar::like(int64_t value) const { return node->graph->constant(node->range.width, value); }
@@ -72,7 +74,9 @@ Scalar Scalar::apply(IntOp kind, Scalar rhs) const {
 Scalar Scalar::operator+(Scalar rhs) const {
   if (!isa<tt::PointerType>(node->type))
     return apply(IntOp::Add, rhs);
-  return rhs.isZero() ? *this : node->graph->intern({Kind::AddPtr, node->type, Range::full(64), {node, rhs.node}});
+  Range moved =
+      addresses(std::min<unsigned>(getRange().zeros, rhs.getRange().zeros + llvm::Log2_64(pointeeBytes(node->type))));
+  return rhs.isZero() ? *this : node->graph->intern({Kind::AddPtr, node->type, moved, {node, rhs.node}});
 }
 
 Scalar Scalar::compare(CmpIPredicate predicate, Scalar rhs) const {
@@ -123,7 +127,9 @@ Scalar ScalarGraph::leaf(Value value) {
   unsigned width = integerWidth(value.getType());
   if (APInt number; matchPattern(value, m_ConstantInt(&number)))
     return constant(width, number.getSExtValue());
-  Range range = facts && !holdsPointers(value) ? facts->range(value) : Range::full(width);
+  Range range = !facts                 ? Range::full(width)
+                : holdsPointers(value) ? addresses(llvm::Log2_64(facts->divisibility(value, 0, 1)))
+                                       : facts->range(value);
   return intern({.kind = Kind::Leaf, .type = value.getType(), .range = range, .value = value, .anchor = value});
 }
 

@@ -68,7 +68,11 @@ public:
   Scalar getUniform(mlir::Value value);
 
   ScalarGraph scalars;
+  /// Ops that are described as if they gave another tile, where that has no negative element. Set before all else.
+  llvm::DenseMap<mlir::Operation *, mlir::Value> standIns;
 
+  /// The box of the signed comparison `lower < upper`, or `lower <= upper`.
+  std::optional<Box> boundComparison(mlir::Value lower, mlir::Value upper, bool isStrict);
   Box makeWholeBox(llvm::ArrayRef<int64_t> shape, Scalar enabled, Scalar guard);
 
 private:
@@ -95,7 +99,6 @@ private:
   /// `op` is null unless its operands have been described.
   void deriveMask(mlir::Value mask, mlir::Operation *op, Description &description);
   void deriveComparison(mlir::arith::CmpIOp op, Description &description);
-  std::optional<Box> boundComparison(mlir::Value lower, mlir::Value upper, bool isStrict);
 
   const TileFacts *facts;
   llvm::DenseMap<mlir::Value, std::unique_ptr<Description>> described;

@@ -85,6 +85,11 @@ std::optional<Form> Describer::deriveForm(Operation *op) {
       return std::nullopt;
     return makeUniform(scalars.constant(width, number.getSExtValue()), shape.size());
   }
+  if (Value other = standIns.lookup(op)) {
+    const std::optional<Form> &form = getForm(other);
+    std::optional<Extent> extent = form ? measure(*form, shape) : std::nullopt;
+    return extent ? addGuard(*form, extent->guard & (extent->lo >= 0)) : std::nullopt;
+  }
   if (std::optional<IntOp> kind = classifyIntOp(op))
     return deriveIntOpForm(op, *kind);
   if (auto select = dyn_cast<arith::SelectOp>(op))

@@ -109,7 +109,6 @@ void Describer::deriveComparison(arith::CmpIOp op, Description &description) {
   }
 }
 
-/// The box of the signed comparison `lower < upper`, or `lower <= upper`.
 std::optional<Box> Describer::boundComparison(Value lower, Value upper, bool isStrict) {
   ArrayRef<int64_t> shape = tt::getShape(lower.getType());
   const std::optional<Form> &x = getForm(lower), &y = getForm(upper);

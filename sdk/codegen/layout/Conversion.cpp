@@ -59,8 +59,9 @@ public:
                   [&](BitVector32 basis) { return llvm::is_contained(to.registers, basis); });
   }
 
-  Staging run(unsigned preferredBytes) {
-    pickUpTo(kWidestAccessBytes, shared);
+  /// Up to `runBytes` of a run are registers that both sides have.
+  Staging run(unsigned preferredBytes, unsigned runBytes) {
+    pickUpTo(runBytes, shared);
     if (!completeRun(from.lanes, to.registers))
       completeRun(to.lanes, from.registers);
     Bases rounds = pickRounds(preferredBytes);
@@ -163,8 +164,11 @@ private:
 } // namespace
 
 Staging stageThroughSharedMemory(const LinearLayout &from, const LinearLayout &to, unsigned elementBytes,
-                                 unsigned preferredBytes) {
-  return Swizzler(from, to, elementBytes).run(preferredBytes);
+                                 unsigned preferredBytes, bool isTight) {
+  Staging wide = Swizzler(from, to, elementBytes).run(preferredBytes, kWidestAccessBytes);
+  if (!isTight || uint64_t{elementBytes} << wide.offsetBits <= preferredBytes)
+    return wide;
+  return Swizzler(from, to, elementBytes).run(preferredBytes, kBankBytes);
 }
 
 } // namespace prong

@@ -32,8 +32,9 @@ struct Staging {
 };
 
 /// Keeps the registers that both layouts share together, so that accesses are wide, and swizzles the rest so that
-/// neither side has a bank conflict. Takes several rounds if that brings the buffer closer to `preferredBytes`.
+/// neither side has a bank conflict. Takes several rounds if that brings the buffer closer to `preferredBytes`; where
+/// room `isTight`, even at the cost of narrower accesses.
 Staging stageThroughSharedMemory(const LinearLayout &from, const LinearLayout &to, unsigned elementBytes,
-                                 unsigned preferredBytes);
+                                 unsigned preferredBytes, bool isTight = false);
 
 } // namespace prong

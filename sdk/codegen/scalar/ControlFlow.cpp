@@ -78,7 +78,7 @@ void emitWhen(IRBuilderBase &builder, Value *condition, function_ref<void()> bod
 FailureOr<Values> emitFor(IRBuilderBase &builder, const LoopRange &range, ArrayRef<Value *> initial,
                           function_ref<FailureOr<Values>(Value *, ArrayRef<Value *>)> body) {
   CmpInst::Predicate below = range.isUnsigned ? CmpInst::ICMP_ULT : CmpInst::ICMP_SLT;
-  Value *runs = builder.CreateICmp(below, range.lower, range.upper);
+  Value *runs = range.isNotEmpty(builder);
   bool alwaysRuns = PatternMatch::match(runs, PatternMatch::m_One());
   DebugLoc location = builder.getCurrentDebugLocation();
   BasicBlock *entry = builder.GetInsertBlock();

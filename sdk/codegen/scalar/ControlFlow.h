@@ -28,6 +28,10 @@ struct LoopRange {
   bool isUnsigned = false;
   /// Tells the code generator not to unroll the loop.
   bool staysRolled = false;
+
+  llvm::Value *isNotEmpty(llvm::IRBuilderBase &builder) const {
+    return isUnsigned ? builder.CreateICmpULT(lower, upper) : builder.CreateICmpSLT(lower, upper);
+  }
 };
 
 /// scf.for: `body` gets the index and the carried values, and yields the next ones. Gives the last ones, or `initial`

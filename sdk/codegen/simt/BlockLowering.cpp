@@ -13,6 +13,7 @@
 #include "sdk/codegen/simt/Stashes.h"
 #include "sdk/codegen/simt/Tables.h"
 #include "sdk/codegen/simt/matrix/LoopPipeline.h"
+#include "sdk/codegen/simt/matrix/ProgramLoop.h"
 
 using namespace mlir;
 
@@ -31,26 +32,30 @@ public:
   explicit BlockLowering(Program &program) : program(program), builder(program.builder), dots(program) {}
 
   /// Binds the block's arguments to `arguments`, and gives the registers of its terminator's operands.
-  FailureOr<Values> lowerBlock(Block &block, ArrayRef<llvm::Value *> arguments, LoopPipeline *pipeline = nullptr) {
+  FailureOr<Values> lowerBlock(Block &block, ArrayRef<llvm::Value *> arguments, LoopFeed *feed = nullptr) {
     program.bindAll(block.getArguments(), arguments);
-    if (failed(lowerOps(block, pipeline)))
+    if (failed(lowerOps(block, feed)))
       return failure();
     return program.registersOfAll(block.getTerminator()->getOperands());
   }
 
-  LogicalResult lowerOps(Block &block, LoopPipeline *pipeline = nullptr) {
+  LogicalResult lowerOps(Block &block, LoopFeed *feed = nullptr) {
     for (Operation &op : block.without_terminator()) {
       if (isServedElsewhere(&op))
         continue;
       program.setLocation(&op);
       dots.before(&op);
-      if (failed(lowerOp(&op)))
+      if (failed(lowerOp(&op)) || (feed && failed(feed->after(&op))))
         return failure();
       dots.after(&op);
-      if (pipeline)
-        pipeline->after(&op);
     }
     return success();
+  }
+
+  LogicalResult lowerKernel(Block &body) {
+    if (!program.plan.persistence)
+      return lowerOps(body);
+    return programs.emplace(program, dots, lowerEarly).emit([&] { return lowerOps(body); });
   }
 
 private:
@@ -159,34 +164,40 @@ private:
     return results;
   }
 
+  FailureOr<Values> lowerIteration(scf::ForOp op, llvm::Value *index, ArrayRef<llvm::Value *> carried,
+                                   LoopFeed *feed = nullptr) {
+    Values arguments{index};
+    llvm::append_range(arguments, carried);
+    return lowerBlock(*op.getBody(), arguments, feed);
+  }
+
+  LogicalResult lowerFed(scf::ForOp op, LoopFeed &feed) {
+    FailureOr<Values> state = feed.start();
+    if (failed(state))
+      return failure();
+    auto iterate = [&](llvm::Value *index, ArrayRef<llvm::Value *> carried) -> FailureOr<Values> {
+      if (failed(feed.beginIteration(carried.take_back(state->size()))))
+        return failure();
+      FailureOr<Values> next = lowerIteration(op, index, carried.drop_back(state->size()), &feed);
+      return failed(next) ? next : joined(*next, feed.endIteration());
+    };
+    FailureOr<Values> last = program.emitLoop(program.rangeOf(op), *joined(feed.initialValues(), state), iterate);
+    if (failed(bindResults(op, last)))
+      return failure();
+    feed.finish(ArrayRef(*last).take_back(state->size()));
+    return success();
+  }
+
   LogicalResult lowerFor(scf::ForOp op) {
-    LoopRange range{scalar(op.getLowerBound()), scalar(op.getUpperBound()), scalar(op.getStep()), op.getUnsignedCmp()};
-    Values initial = program.registersOfAll(op.getInitArgs());
-    size_t own = initial.size();
-    auto lowerBody = [&](llvm::Value *index, ArrayRef<llvm::Value *> carried, LoopPipeline *pipeline = nullptr) {
-      Values arguments{index};
-      llvm::append_range(arguments, carried.take_front(own));
-      return lowerBlock(*op.getBody(), arguments, pipeline);
+    auto iterate = [&](llvm::Value *index, ArrayRef<llvm::Value *> carried) {
+      return lowerIteration(op, index, carried);
     };
     if (!program.plan.prefetches.contains(op))
-      return bindResults(op, program.emitLoop(range, initial, lowerBody));
-
-    auto lowerEarly = [&](Operation *early) {
-      program.setLocation(early);
-      return lowerOp(early);
-    };
-    LoopPipeline pipeline(program, dots, op, range, lowerEarly);
-    auto lowerIteration = [&](llvm::Value *index, ArrayRef<llvm::Value *> carried) -> FailureOr<Values> {
-      if (failed(pipeline.beginIteration(carried.drop_front(own))))
-        return failure();
-      FailureOr<Values> next = lowerBody(index, carried, &pipeline);
-      return failed(next) ? next : joined(*next, pipeline.endIteration());
-    };
-    FailureOr<Values> first = joined(initial, pipeline.start());
-    if (failed(first) || failed(bindResults(op, program.emitLoop(range, *first, lowerIteration))))
-      return failure();
-    pipeline.finish();
-    return success();
+      return bindResults(op, program.emitLoop(program.rangeOf(op), program.registersOfAll(op.getInitArgs()), iterate));
+    if (programs)
+      return lowerFed(op, *programs);
+    LoopPipeline pipeline(program, dots, op, lowerEarly);
+    return lowerFed(op, pipeline);
   }
 
   FailureOr<Values> lowerControlFlow(scf::WhileOp op) {
@@ -213,13 +224,18 @@ private:
   Program &program;
   llvm::IRBuilderBase &builder;
   MatrixDots dots;
+  std::optional<ProgramLoop> programs;
+  std::function<LogicalResult(Operation *)> lowerEarly = [this](Operation *op) {
+    program.setLocation(op);
+    return lowerOp(op);
+  };
 };
 
 } // namespace
 
 LogicalResult lowerKernelBody(Program &program, Block &body) {
   placeStashes(program, body);
-  return BlockLowering(program).lowerOps(body);
+  return BlockLowering(program).lowerKernel(body);
 }
 
 } // namespace prong

@@ -99,7 +99,8 @@ static llvm::SmallVector<Values> stage(Program &program, llvm::ArrayRef<Values> 
   unsigned rounds = 1;
   for (const Values &registers : tiles) {
     llvm::Type *type = registers.front()->getType();
-    Staging staging = stageThroughSharedMemory(from, to, bytesOf(type), kPreferredStagingBytes);
+    Staging staging =
+        stageThroughSharedMemory(from, to, bytesOf(type), kPreferredStagingBytes, program.plan.persistence.has_value());
     rounds = std::max(rounds, 1U << staging.roundBits);
     staged.push_back({registers, type, staging, program.allocate(uint64_t{bytesOf(type)} << staging.offsetBits)});
   }

@@ -16,20 +16,15 @@ Geometry Geometry::asWritten(unsigned warps, const MachineLimits &limits) {
   return {{static_cast<unsigned>(std::countr_zero(limits.warpSize)), static_cast<unsigned>(std::countr_zero(warps))}};
 }
 
-static bool dependsOnGeometry(tt::FuncOp kernel) {
-  KernelTraits traits = traitsOf(kernel);
-  return traits.hasInlineAssembly || traits.hasBarrier || traits.maySpin;
-}
-
 int64_t affordableWarps(tt::FuncOp kernel, int64_t warps, const MachineLimits &limits) {
   constexpr int64_t kUsualLimit = 32;
   int64_t most = limits.threadsPerBlock / limits.warpSize;
-  return warps > most && warps <= kUsualLimit && !dependsOnGeometry(kernel) ? most : warps;
+  return warps > most && warps <= kUsualLimit && !traitsOf(kernel).tiesGeometry() ? most : warps;
 }
 
 Geometry widenGeometry(tt::FuncOp kernel, Geometry written, const MachineLimits &limits) {
   constexpr int64_t kCrowded = 128, kComfortable = 32;
-  bool keep = dependsOnGeometry(kernel);
+  bool keep = traitsOf(kernel).tiesGeometry();
   int64_t most = 1;
   kernel.walk([&](Operation *op) {
     keep |= isa<tt::DotOp>(op);
@@ -90,7 +85,7 @@ static bool hasFewPrograms(tt::FuncOp kernel) {
 }
 
 Geometry fitGeometry(tt::FuncOp kernel, Geometry written) {
-  bool loops = false, branches = false, keep = dependsOnGeometry(kernel);
+  bool loops = false, branches = false, keep = traitsOf(kernel).tiesGeometry();
   uint64_t mostElements = 1, mostBytes = 1;
   kernel.walk([&](Operation *op) {
     loops |= isa<scf::ForOp, scf::WhileOp>(op);
@@ -106,7 +101,7 @@ Geometry fitGeometry(tt::FuncOp kernel, Geometry written) {
   // Programs that wait for each other count on the usual order.
   for (scf::ForOp loop : kernel.getOps<scf::ForOp>())
     if (!written.longerAlong && !loop.getOps<tt::DotOp>().empty() && matchPattern(loop.getLowerBound(), m_Constant()) &&
-        !dependsOnGeometry(kernel))
+        !traitsOf(kernel).tiesGeometry())
       written.longerAlong = growsWith(loop.getUpperBound());
   if (keep || hasFewPrograms(kernel))
     return written;

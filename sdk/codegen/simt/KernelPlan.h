@@ -3,6 +3,7 @@
 
 #include "sdk/codegen/simt/Geometry.h"
 #include "sdk/codegen/simt/matrix/Prefetch.h"
+#include "sdk/codegen/simt/matrix/Residence.h"
 
 namespace prong {
 
@@ -21,6 +22,26 @@ struct KernelPlan {
   llvm::DenseMap<mlir::Operation *, Prefetch> prefetches;
   /// What the copy engine is told of the loads that it does. The kernel takes these after its arguments.
   std::vector<prong_tensor_map> tensorMaps;
+  std::optional<Persistence> persistence;
+  /// The most registers that a thread should have, or 0.
+  unsigned registerLimit = 0;
+
+  unsigned threadsPerBlock() const {
+    return persistence ? persistence->groups * geometry.threads.count() + persistence->producerThreads
+                       : geometry.threadsPerBlock();
+  }
+
+  /// All the values that the lowering of `op` reads.
+  llvm::SmallVector<mlir::Value> operandsOf(mlir::Operation *op) const {
+    llvm::SmallVector<mlir::Value> operands(op->getOperands());
+    if (mlir::Value guard = guards.lookup(op))
+      operands.push_back(guard);
+    if (auto found = windows.find(op); found != windows.end())
+      operands.append(found->second.scalars());
+    if (auto found = boxes.find(op); found != boxes.end())
+      operands.append(found->second.scalars());
+    return operands;
+  }
 };
 
 } // namespace prong

@@ -2,8 +2,8 @@
 #include "core/ir/Encoding.h"
 #include "core/ir/LayoutRules.h"
 #include "sdk/codegen/analysis/CarryOffsets.h"
-#include "sdk/codegen/analysis/MemoryEffects.h"
 #include "sdk/codegen/analysis/GridBounds.h"
+#include "sdk/codegen/analysis/MemoryEffects.h"
 #include "sdk/codegen/driver/Diagnostics.h"
 #include "sdk/codegen/layout/AssignLayouts.h"
 #include "sdk/codegen/simt/FmaDot.h"
@@ -21,6 +21,7 @@
 #include "sdk/codegen/simt/rewrite/RepeatedLoads.h"
 #include "sdk/codegen/simt/rewrite/RollTiles.h"
 #include "sdk/codegen/simt/rewrite/RunningTotals.h"
+#include "sdk/codegen/simt/rewrite/Scales.h"
 #include "sdk/codegen/simt/rewrite/ShortLoops.h"
 #include "sdk/codegen/simt/rewrite/SmallIntegers.h"
 #include "sdk/codegen/simt/rewrite/TrueMasks.h"
@@ -108,6 +109,8 @@ FailureOr<KernelPlan> layOutKernel(tt::FuncOp kernel, const Machine &machine, co
     plan.boxes = findBoxes(kernel);
   if (wanted.skipTrueMasks)
     guardSelects(kernel, plan.guards);
+  if (wanted.foldScales && options.enableFpFusion)
+    foldScales(kernel, plan.guards);
   if (wanted.unpackInRegisters)
     markUnpackedFactors(kernel);
   if (wanted.transposeDots)

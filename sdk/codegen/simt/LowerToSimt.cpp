@@ -45,8 +45,9 @@ static llvm::Function *declareKernel(tt::FuncOp kernel, const Machine &machine, 
 static FailureOr<sdk::LaunchPlan> emitKernel(tt::FuncOp kernel, const KernelPlan &plan, const Machine &machine,
                                              const SimtOptions &options, llvm::Module &module) {
   sdk::LaunchPlan launch{.entry = symbolFor(kernel.getName()),
-                         .threadsPerBlock = plan.geometry.threadsPerBlock(),
+                         .threadsPerBlock = plan.threadsPerBlock(),
                          .programsPerBlock = plan.geometry.programsPerBlock,
+                         .persistent = plan.persistence.has_value(),
                          .tensorMaps = plan.tensorMaps};
   llvm::Function *function = declareKernel(kernel, machine, launch, module);
   std::optional<LineTable> lines;
@@ -65,6 +66,26 @@ static FailureOr<sdk::LaunchPlan> emitKernel(tt::FuncOp kernel, const KernelPlan
   return launch;
 }
 
+/// Gives nothing for a kernel whose blocks cannot persist.
+static std::optional<SimtKernel> emitPersistent(tt::FuncOp kernel, const KernelPlan &plan, const Machine &machine,
+                                                const SimtOptions &options,
+                                                function_ref<std::unique_ptr<llvm::Module>()> createModule) {
+  // Only the code tells what a group needs, and the ring may then have to shrink.
+  uint64_t groupBytes = 0;
+  while (std::optional<KernelPlan> changed = planPersistence(kernel, plan, machine.limits(), groupBytes)) {
+    std::unique_ptr<llvm::Module> module = createModule();
+    FailureOr<sdk::LaunchPlan> launch = emitKernel(kernel, *changed, machine, options, *module);
+    if (failed(launch))
+      break;
+    if (launch->sharedBytes <= machine.limits().sharedBytes)
+      return SimtKernel{std::move(module), std::move(*launch), changed->registerLimit};
+    uint64_t needed = (launch->sharedBytes - changed->persistence->commonBytes) / changed->persistence->groups;
+    if (std::exchange(groupBytes, needed) >= needed)
+      break;
+  }
+  return std::nullopt;
+}
+
 FailureOr<SimtKernel> lowerToSimt(tt::FuncOp kernel, KernelPlan plan, const Machine &machine,
                                   const SimtOptions &options,
                                   function_ref<std::unique_ptr<llvm::Module>()> createModule) {
@@ -72,18 +93,24 @@ FailureOr<SimtKernel> lowerToSimt(tt::FuncOp kernel, KernelPlan plan, const Mach
   // What the author asked for fits or is refused. If only the lowering's own buffers do not fit, stages make way.
   for (int64_t mostStages = INT32_MAX;;) {
     uint64_t asked = planPrefetches(kernel, plan, machine, options.numStages, mostStages);
+    plan.registerLimit = 0;
+    if (options.optimizations.secondBlock)
+      makeRoomForSecondBlock(plan, machine.limits());
     unsigned deepest = 1;
     for (const Prefetch &prefetch : llvm::make_second_range(plan.prefetches))
       deepest = std::max(deepest, prefetch.stages);
     if (asked > limit && !machine.limits().stagesAreAWish)
       return emitOutOfResources(kernel.getLoc(), "shared memory", asked, limit);
 
+    if (options.optimizations.persistentBlocks)
+      if (std::optional<SimtKernel> persistent = emitPersistent(kernel, plan, machine, options, createModule))
+        return std::move(*persistent);
     std::unique_ptr<llvm::Module> module = createModule();
     FailureOr<sdk::LaunchPlan> launch = emitKernel(kernel, plan, machine, options, *module);
     if (failed(launch))
       return failure();
     if (launch->sharedBytes <= limit)
-      return SimtKernel{std::move(module), std::move(*launch)};
+      return SimtKernel{std::move(module), std::move(*launch), plan.registerLimit};
     if (deepest > 1) {
       mostStages = std::min<uint64_t>(deepest - 1, llvm::divideCeil(deepest * limit, launch->sharedBytes));
       continue;

@@ -24,6 +24,8 @@ llvm::FailureOr<KernelPlan> layOutKernel(tt::FuncOp kernel, const Machine &machi
 struct SimtKernel {
   std::unique_ptr<llvm::Module> module;
   sdk::LaunchPlan launch;
+  /// See KernelPlan::registerLimit.
+  unsigned registerLimit = 0;
 };
 
 /// Emits a kernel that has been laid out, into a module from `createModule`, and says how to launch it.

@@ -26,6 +26,13 @@ struct MachineLimits {
   /// Set where loads run ahead through registers alone. Any `num_stages` above one then means one tile in shared memory
   /// and the next in registers, and a loop for which that is too much does without.
   bool stagesAreAWish = false;
+  /// The shared memory that the system keeps for itself in each block, beyond `sharedBytes`.
+  uint64_t reservedSharedBytes = 0;
+
+  /// How many blocks with so much shared memory one multiprocessor has room for.
+  uint64_t blocksThatFit(uint64_t bytes) const {
+    return (sharedBytes + reservedSharedBytes) / (bytes + reservedSharedBytes);
+  }
 };
 
 /// One thread's access to global memory: an integer or a vector of i32, aligned to its size.

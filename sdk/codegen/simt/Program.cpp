@@ -26,27 +26,32 @@ Program::Program(llvm::Function &function, const Machine &machine, const KernelP
                                           llvm::GlobalValue::ExternalLinkage, nullptr, "prong_shared", nullptr,
                                           llvm::GlobalValue::NotThreadLocal, machine.sharedAddressSpace());
   memory->setAlignment(llvm::Align(kSharedAlignment));
-  sharedBase = memory;
-  threadNumber = below(machine.threadId(builder), geometry.threadsPerBlock());
-  for (unsigned axis = 0; axis < 3; ++axis) {
-    programIds[axis] = below(machine.blockId(builder, axis),
-                             llvm::divideCeil(plan.mostPrograms[axis], axis == 0 ? geometry.programsPerBlock : 1));
+  blockShared = sharedBase = memory;
+  bindings.thread = below(machine.threadId(builder), plan.threadsPerBlock());
+  for (unsigned axis = 0; axis < 3; ++axis)
     gridSizes[axis] = function.getArg(function.arg_size() - 3 + axis);
-  }
-  warpNumber = builder.CreateLShr(threadNumber, geometry.threads.laneBits);
+  warpNumber = builder.CreateLShr(bindings.thread, geometry.threads.laneBits);
   if (!plan.tensorMaps.empty())
     warpNumber = machine.sameInWarp(builder, warpNumber);
+  if (plan.persistence) {
+    groupNumber = builder.CreateLShr(warpNumber, geometry.threads.warpBits);
+    warpNumber = builder.CreateAnd(warpNumber, (1U << geometry.threads.warpBits) - 1);
+    shareBlock(groupNumber, plan.persistence->commonBytes);
+    return;
+  }
+  ProgramIds &programIds = bindings.programIds;
+  for (unsigned axis = 0; axis < 3; ++axis)
+    programIds[axis] = below(machine.blockId(builder, axis),
+                             llvm::divideCeil(plan.mostPrograms[axis], axis == 0 ? geometry.programsPerBlock : 1));
   if (geometry.longerAlong)
     startLongProgramsFirst(*geometry.longerAlong);
   if (geometry.programsPerBlock == 1)
     return;
 
-  Value *inBlock = builder.CreateLShr(threadNumber, geometry.threads.bits());
-  threadNumber = builder.CreateAnd(threadNumber, geometry.threads.count() - 1);
+  Value *inBlock = builder.CreateLShr(bindings.thread, geometry.threads.bits());
+  shareBlock(inBlock, 0);
   programIds[0] =
       builder.CreateAdd(builder.CreateMul(programIds[0], builder.getInt32(geometry.programsPerBlock)), inBlock);
-  sharedOffset = builder.Insert(llvm::BinaryOperator::CreateMul(inBlock, builder.getInt32(0)));
-  sharedBase = builder.CreatePtrAdd(sharedBase, sharedOffset);
 
   auto *absent = llvm::BasicBlock::Create(function.getContext(), "", &function);
   auto *present = llvm::BasicBlock::Create(function.getContext(), "", &function);
@@ -55,10 +60,18 @@ Program::Program(llvm::Function &function, const Machine &machine, const KernelP
   builder.SetInsertPoint(present);
 }
 
+/// Makes this the program at `place` among those whose threads and shared memory follow one another in the block.
+void Program::shareBlock(Value *place, uint64_t commonBytes) {
+  bindings.thread = builder.CreateAnd(bindings.thread, geometry.threads.count() - 1);
+  sharedOffset = builder.Insert(llvm::BinaryOperator::CreateMul(place, builder.getInt32(0)));
+  sharedBase = builder.CreatePtrAdd(builder.CreatePtrAdd(blockShared, builder.getInt32(commonBytes)), sharedOffset);
+}
+
 /// Blocks start with axis 0 changing fastest. Reversing that alone would leave the last row's long programs to the end,
 /// so a few rows go together: not all, whose data would no longer stay in the cache.
 void Program::startLongProgramsFirst(unsigned axis) {
   constexpr unsigned kRowBits = 3;
+  ProgramIds &programIds = bindings.programIds;
   if (axis == 0) {
     Value *rows = builder.CreateSelect(builder.CreateIsNull(builder.CreateLShr(gridSizes[0], 32 - kRowBits)),
                                        builder.getInt32(1U << kRowBits), builder.getInt32(1));
@@ -75,15 +88,18 @@ void Program::startLongProgramsFirst(unsigned axis) {
 
 uint64_t Program::finish() {
   builder.CreateRetVoid();
-  uint64_t bytes = llvm::alignTo(shared.size(), 16);
+  uint64_t bytes = llvm::alignTo(shared.size(), plan.persistence ? kSharedAlignment : 16);
   if (sharedOffset)
     sharedOffset->setOperand(1, builder.getInt32(bytes));
-  return bytes * geometry.programsPerBlock;
+  return plan.persistence ? plan.persistence->commonBytes + bytes * plan.persistence->groups
+                          : bytes * geometry.programsPerBlock;
 }
 
 void Program::synchronize() {
   if (geometry.threads.warpBits == 0)
     machine.warpBarrier(builder);
+  else if (plan.persistence)
+    machine.copyEngine()->groupBarrier(builder, groupNumber, geometry.threads.count());
   else
     machine.blockBarrier(builder);
 }
@@ -156,7 +172,7 @@ Values Program::indices(const LinearLayout &layout) {
 }
 
 Value *Program::hasNoneOf(unsigned bits) {
-  return bits ? builder.CreateIsNull(builder.CreateAnd(threadNumber, bits)) : nullptr;
+  return bits ? builder.CreateIsNull(builder.CreateAnd(bindings.thread, bits)) : nullptr;
 }
 
 Value *Program::both(Value *first, Value *second) {
@@ -168,6 +184,11 @@ void Program::when(Value *predicate, llvm::function_ref<void()> body) {
     emitWhen(builder, predicate, body);
   else
     body();
+}
+
+LoopRange Program::rangeOf(mlir::scf::ForOp loop) const {
+  auto scalar = [&](mlir::Value value) { return registersOf(value).front(); };
+  return {scalar(loop.getLowerBound()), scalar(loop.getUpperBound()), scalar(loop.getStep()), loop.getUnsignedCmp()};
 }
 
 llvm::FailureOr<Values>

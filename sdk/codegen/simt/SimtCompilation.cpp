@@ -41,6 +41,7 @@ SimtCompilation::SimtCompilation(const sdk::CompileRequest &request, const Machi
 
   SimtKernel lowered = take(lowerToFit(machine, chosen));
   module = std::move(lowered.module);
+  registerLimit = lowered.registerLimit;
   artifact.plan = std::move(lowered.launch);
   artifact.plan.cooperative = request.options.get<bool>("launch_cooperative_grid");
 }
@@ -82,6 +83,12 @@ llvm::FailureOr<SimtKernel> SimtCompilation::lowerToFit(const Machine &machine, 
   if (failed(lowered) && shortage)
     throw sdk::Error(*shortage);
   return lowered;
+}
+
+sdk::CompileRequest SimtCompilation::withoutLimit() const {
+  sdk::CompileRequest changed = request;
+  changed.options["persistent_blocks"] = changed.options["second_block"] = false;
+  return changed;
 }
 
 bool SimtCompilation::needs(llvm::StringRef prefix) const {

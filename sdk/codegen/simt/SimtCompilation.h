@@ -24,6 +24,9 @@ public:
   /// Lays out and lowers the request's kernel. Throws sdk::Error.
   SimtCompilation(const sdk::CompileRequest &request, const Machine &machine, const MachineSpec &spec);
 
+  /// The request, less the optimisations that limit registers.
+  sdk::CompileRequest withoutLimit() const;
+
   llvm::Function &entry() const { return *module->getFunction(artifact.plan.entry); }
   /// Whether the module declares a function whose name starts so.
   bool needs(llvm::StringRef prefix) const;
@@ -35,6 +38,9 @@ public:
   CodeGenerator generator;
   std::unique_ptr<llvm::Module> module;
   sdk::Artifact artifact;
+  /// If not 0, the code was planned for so many registers in a thread. Should they be too few, it is better compiled
+  /// again by `withoutLimit`.
+  unsigned registerLimit = 0;
 
 private:
   llvm::FailureOr<SimtKernel> lower(tt::FuncOp kernel, const Machine &machine, const SimtOptions &chosen);

@@ -6,6 +6,7 @@
 #include "sdk/codegen/analysis/Symbolic.h"
 #include "sdk/codegen/layout/SharedLayout.h"
 #include "sdk/codegen/layout/VectorWidth.h"
+#include "sdk/codegen/simt/matrix/WrappedEdges.h"
 
 using namespace mlir;
 
@@ -16,8 +17,12 @@ constexpr int64_t kMostRows = 256, kFewestRows = 8, kNarrowestPanelBytes = 32, k
 
 class BoxFinder {
 public:
-  explicit BoxFinder(tt::FuncOp kernel)
-      : kernel(kernel), facts(kernel, {.hints = false}), describer(kernel, &facts), recomputable(kernel) {}
+  BoxFinder(tt::FuncOp kernel, ArrayRef<tt::LoadOp> loads)
+      : kernel(kernel), facts(kernel, {.hints = false}), describer(kernel, &facts), edges(findWrappedEdges(loads)) {
+    for (ArrayRef<WrappedEdge> ofLoad : llvm::make_second_range(edges))
+      for (const WrappedEdge &edge : ofLoad)
+        describer.standIns[edge.op] = edge.index;
+  }
 
   std::optional<Box> find(tt::LoadOp op) {
     Box box{.columnAxis = VectorWidth::of(op).axis, .type = cast<RankedTensorType>(op.getType())};
@@ -25,8 +30,7 @@ public:
     PointerOrigins origins = originsOf(op.getPtr());
     std::optional<symbolic::Form> form = describer.describe(op.getPtr()).form;
     if (box.height() < kFewestRows || box.height() > kMostRows || box.width() * bytes < kNarrowestPanelBytes || !form ||
-        origins.arguments.size() != 1 || origins.unknown ||
-        !llvm::all_of(op->getOperands(), [&](Value tile) { return recomputable.contains(tile); }))
+        origins.arguments.size() != 1 || origins.unknown)
       return std::nullopt;
     box.baseArgument = origins.arguments.front();
     Scalar stride = form->strides[1 - box.columnAxis], step = form->strides[box.columnAxis];
@@ -40,6 +44,17 @@ public:
       kept = describer.describe(op.getMask()).box;
     if (!kept)
       return std::nullopt;
+    bool hasWholePieces = true;
+    for (const WrappedEdge &edge : edges.lookup(op)) {
+      std::optional<symbolic::Box> used = describer.boundComparison(edge.index, edge.bound, /*isStrict=*/true);
+      if (!used)
+        return std::nullopt;
+      kept->hi[edge.loadAxis] = kept->hi[edge.loadAxis].min(used->hi[edge.axis]);
+      kept->lo[edge.loadAxis] = kept->lo[edge.loadAxis].max(used->lo[edge.axis]);
+      kept->enabled = kept->enabled & used->enabled;
+      kept->guard = kept->guard & used->guard;
+      hasWholePieces &= edge.loadAxis != box.columnAxis || isAligned(used->hi[edge.axis] * bytes).isTrue();
+    }
     Scalar rows = kept->enabled.select(kept->hi[1 - box.columnAxis], kept->lo[0].like(0)),
            columns = kept->hi[box.columnAxis];
     Scalar base = describer.scalars.leaf(kernel.getArgument(box.baseArgument)).resize(64);
@@ -55,7 +70,8 @@ public:
     box.columns = columns.materialize();
     box.guard = guard.materialize();
     // A stride that is not seen to be aligned may well be otherwise, and an author's hint says nothing at an edge.
-    box.isAlmostSure = usual.isTrue() && symbolic::isLinear(op.getPtr()) && isAligned(stride * bytes).isTrue();
+    box.isAlmostSure = usual.isTrue() && hasWholePieces && symbolic::isLinear(op.getPtr(), describer.standIns) &&
+                       isAligned(stride * bytes).isTrue();
     return box;
   }
 
@@ -94,7 +110,7 @@ private:
   tt::FuncOp kernel;
   TileFacts facts;
   symbolic::Describer describer;
-  Recomputable recomputable;
+  llvm::DenseMap<Operation *, SmallVector<WrappedEdge, 2>> edges;
 };
 
 } // namespace
@@ -109,7 +125,7 @@ prong_tensor_map Box::tensorMap() const {
           .rank = 4,
           .swizzle_bytes = panelWidth() * elementBytes(),
           .box = {panelWidth(), height(), 1, 1},
-          .shape = {constant(panelWidth()), constant(height()), constant(far), constant(far)},
+          .shape = {constant(panelWidth()), constant(height()), constant(2 * far), constant(far)},
           .strides = {constant(1), rowStride, constant(piece), constant(piece * far)}};
 }
 
@@ -125,7 +141,11 @@ Boxes findBoxes(tt::FuncOp kernel) {
   Boxes boxes;
   if (loads.empty())
     return boxes;
-  BoxFinder finder(kernel);
+  Recomputable recomputable(kernel);
+  llvm::erase_if(loads, [&](tt::LoadOp op) {
+    return !llvm::all_of(op->getOperands(), [&](Value tile) { return recomputable.contains(tile); });
+  });
+  BoxFinder finder(kernel, loads);
   for (tt::LoadOp op : loads)
     if (std::optional<Box> box = finder.find(op))
       boxes[op] = *box;

@@ -12,6 +12,8 @@ class CopyEngine {
 public:
   using Builder = llvm::IRBuilderBase;
   static constexpr unsigned kSignalBytes = 8;
+  /// The warps that share out a ring's copies.
+  static constexpr unsigned kProducerWarps = 4;
 
   virtual ~CopyEngine() = default;
 
@@ -27,6 +29,14 @@ public:
   /// The whole warp waits until the turn whose lowest bit is the i32 `isOdd` has ended. For a new signal, an odd one
   /// has.
   virtual void wait(Builder &builder, llvm::Value *signal, llvm::Value *isOdd) const = 0;
+
+  /// The blocks on axis 0.
+  virtual llvm::Value *blockCount(Builder &builder) const = 0;
+  /// A barrier among the block's `threads` that make up `group`, an i32 from 0.
+  virtual void groupBarrier(Builder &builder, llvm::Value *group, unsigned threads) const = 0;
+  /// Gives each thread `count` registers, a multiple of 8. To grow, it waits until others of the block have shrunk.
+  /// kProducerWarps warps do this together.
+  virtual void resizeRegisters(Builder &builder, unsigned count, bool grows) const = 0;
 
   /// An i1 that is true in one lane of the warp.
   virtual llvm::Value *electLane(Builder &builder) const = 0;

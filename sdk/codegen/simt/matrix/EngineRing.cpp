@@ -4,34 +4,26 @@ namespace prong {
 
 using llvm::Value;
 
-/// These issue matrix instructions together, and so cannot drift apart anyway.
-constexpr size_t kCopyingWarps = 4;
-
-EngineRing::EngineRing(Program &program, const Prefetch &prefetch)
+EngineRing::EngineRing(Program &program, const Prefetch &prefetch, Value *signals, unsigned copyingWarps)
     : program(program), builder(program.builder), engine(*program.machine.copyEngine()), prefetch(prefetch),
-      signals(program.allocate(uint64_t{2} * prefetch.slots * CopyEngine::kSignalBytes)) {
-  llvm::SmallVector<Panel> panels;
-  for (auto [number, load] : llvm::enumerate(prefetch.loads))
-    for (unsigned column = 0; column < program.plan.boxes.at(load.op).width();
-         column += program.plan.boxes.at(load.op).panelWidth())
-      panels.push_back({static_cast<unsigned>(number), column});
-  shares.resize(std::min<size_t>({panels.size(), kCopyingWarps, size_t{1} << program.geometry.threads.warpBits}));
-  for (auto [number, panel] : llvm::enumerate(panels))
-    shares[((number + 1) * shares.size() - 1) / panels.size()].push_back(panel);
+      signals(signals), copyingWarps(copyingWarps) {}
 
-  program.barriers.before(signals.write());
+void EngineRing::makeSignals() {
   forEachSignal([&](Signal kind, Value *address) {
-    engine.makeSignal(builder, address, kind == Signal::Full ? shares.size() : 1U << program.geometry.threads.warpBits);
+    engine.makeSignal(builder, address, kind == Signal::Full ? copyingWarps : 1U << program.geometry.threads.warpBits);
   });
-  engine.publish(builder);
-  program.barriers.synchronize();
+}
+
+void EngineRing::dropSignals() {
+  forEachSignal([&](Signal, Value *address) { engine.dropSignal(builder, address); });
 }
 
 Value *EngineRing::signal(Signal kind, Value *slot) {
-  Value *first =
-      builder.CreatePtrAdd(program.addressOf(signals), builder.getInt32(kind == Signal::Full ? 0 : signals.bytes / 2));
+  Value *first = builder.CreatePtrAdd(signals, builder.getInt32(kind == Signal::Full ? 0 : signalBytes(prefetch) / 2));
   return builder.CreatePtrAdd(first, builder.CreateMul(slot, builder.getInt32(CopyEngine::kSignalBytes)));
 }
+
+Value *EngineRing::isCopyingWarp() { return builder.CreateICmpULT(program.warp(), builder.getInt32(copyingWarps)); }
 
 void EngineRing::forEachSignal(llvm::function_ref<void(Signal, Value *)> action) {
   program.when(builder.CreateICmpULT(program.thread(), builder.getInt32(prefetch.slots)), [&] {
@@ -53,62 +45,59 @@ Value *EngineRing::areBoxes() {
       prefetch.loads, [&](const PrefetchedLoad &load) { return scalar(program.plan.boxes.at(load.op).guard); }));
 }
 
-void EngineRing::copy(Panel panel, Value *destination, Value *full, Value *leader) {
-  const Box &box = program.plan.boxes.at(prefetch.loads[panel.load].op);
+void EngineRing::copy(size_t load, Value *destination, Value *full, Value *leader) {
+  const Box &box = program.plan.boxes.at(prefetch.loads[load].op);
   llvm::Type *wide = builder.getInt64Ty(), *word = builder.getInt32Ty();
+  unsigned bytes = box.elementBytes(), panel = box.panelWidth();
   Value *rowsOff = builder.CreateSub(builder.getInt32(box.height()), scalar(box.rows));
-  Value *columnsOff = builder.CreateBinaryIntrinsic(
-      llvm::Intrinsic::usub_sat, builder.getInt32(panel.column + box.panelWidth()), scalar(box.columns));
-  Value *offset = builder.CreateSub(builder.CreatePtrToInt(scalar(box.first), wide),
-                                    builder.CreatePtrToInt(program.parameter(box.baseArgument), wide));
-  offset = builder.CreateSub(offset, builder.CreateMul(builder.CreateZExt(rowsOff, wide), scalar(box.rowBytes)));
-  Value *across = builder.CreateMul(builder.CreateSub(builder.getInt32(panel.column), columnsOff),
-                                    builder.getInt32(box.elementBytes()));
-  offset = builder.CreateAdd(offset, builder.CreateSExt(across, wide));
+  // Of the panel before the first, so that no panel has to step back from it.
+  Value *origin =
+      builder.CreateAdd(builder.CreatePtrToInt(program.parameter(box.baseArgument), wide),
+                        builder.CreateAdd(builder.CreateMul(builder.CreateZExt(rowsOff, wide), scalar(box.rowBytes)),
+                                          builder.getInt64(uint64_t{panel} * bytes)));
+  Value *offset = builder.CreateSub(builder.CreatePtrToInt(scalar(box.first), wide), origin);
   Value *near = builder.CreateAnd(builder.CreateTrunc(builder.CreateLShr(offset, Box::kPieceBits), word),
                                   (1U << Box::kFarBits) - 1);
   Value *far = builder.CreateTrunc(builder.CreateLShr(offset, Box::kPieceBits + Box::kFarBits), word);
-  engine.copy(builder,
-              builder.CreatePtrAdd(destination, builder.getInt32(panel.column * box.height() * box.elementBytes())),
-              program.tensorMap(*prefetch.firstMap + panel.load), {columnsOff, rowsOff, near, far}, full, leader);
+
+  for (unsigned column = 0; column < box.width(); column += panel) {
+    Value *end = builder.getInt32(column + panel);
+    Value *keptEnd = builder.CreateBinaryIntrinsic(llvm::Intrinsic::umin, end, scalar(box.columns));
+    Value *pieces = builder.CreateLShr(keptEnd, Box::kPieceBits - llvm::Log2_32(bytes));
+    engine.copy(builder, builder.CreatePtrAdd(destination, builder.getInt32(column * box.height() * bytes)),
+                program.tensorMap(*prefetch.firstMap + load),
+                {builder.CreateSub(end, keptEnd), rowsOff, builder.CreateAdd(near, pieces), far}, full, leader);
+  }
 }
 
 void EngineRing::fill(RingPlace place, llvm::ArrayRef<Value *> destinations, Value *predicate) {
-  program.when(program.both(predicate, builder.CreateICmpULT(program.warp(), builder.getInt32(shares.size()))), [&] {
+  program.when(program.both(predicate, isCopyingWarp()), [&] {
     waitUntilFree(place);
-    Value *full = signal(Signal::Full, place.slot), *leader = engine.electLane(builder);
-    for (auto [warp, share] : llvm::enumerate(shares)) {
+    Value *full = signal(Signal::Full, place.slot);
+    for (unsigned warp = 0; warp < copyingWarps; ++warp) {
       program.when(builder.CreateICmpEQ(program.warp(), builder.getInt32(warp)), [&] {
+        auto share = llvm::filter_to_vector(llvm::seq(destinations.size()),
+                                            [&](size_t load) { return load % copyingWarps == warp; });
         unsigned bytes = 0;
-        for (Panel panel : share) {
-          const Box &box = program.plan.boxes.at(prefetch.loads[panel.load].op);
-          bytes += box.panelWidth() * box.height() * box.elementBytes();
-        }
+        for (size_t load : share)
+          bytes += program.plan.boxes.at(prefetch.loads[load].op).bytes();
+        Value *leader = engine.electLane(builder);
         engine.arrive(builder, full, leader, bytes);
-        for (Panel panel : share)
-          copy(panel, destinations[panel.load], full, leader);
+        for (size_t load : share)
+          copy(load, destinations[load], full, leader);
       });
     }
   });
 }
 
-void EngineRing::passOver(RingPlace place) {
-  waitUntilFree(place);
-  engine.arrive(builder, signal(Signal::Full, place.slot),
-                builder.CreateICmpULT(program.thread(), builder.getInt32(shares.size())), 0);
-}
+void EngineRing::callFull(Value *slot) { arriveAsWarp(signal(Signal::Full, slot), isCopyingWarp()); }
 
-void EngineRing::release(Value *slot, Value *predicate) {
+void EngineRing::release(Value *slot, Value *predicate) { arriveAsWarp(signal(Signal::Free, slot), predicate); }
+
+void EngineRing::arriveAsWarp(Value *signal, Value *predicate) {
   program.machine.warpBarrier(builder);
   Value *isFirstLane = program.hasNoneOf((1U << program.geometry.threads.laneBits) - 1);
-  engine.arrive(builder, signal(Signal::Free, slot), program.both(isFirstLane, predicate), 0);
-}
-
-void EngineRing::finish() {
-  program.barriers.synchronize();
-  forEachSignal([&](Signal, Value *address) { engine.dropSignal(builder, address); });
-  program.barriers.after(signals.write());
-  program.release(signals);
+  engine.arrive(builder, signal, program.both(isFirstLane, predicate), 0);
 }
 
 } // namespace prong

@@ -20,47 +20,26 @@ LoopPipeline::State LoopPipeline::State::from(llvm::ArrayRef<Value *> values) {
   return {values[0], values[1], {values[2], values[3]}, values[4], values[5], Values(values.drop_front(6))};
 }
 
-LoopPipeline::LoopPipeline(Program &program, MatrixDots &dots, mlir::scf::ForOp loop, const LoopRange &range,
-                           LowerOp lowerOp)
-    : program(program), builder(program.builder), dots(dots), loop(loop), prefetch(program.plan.prefetches.at(loop)),
-      range(range), lowerOp(lowerOp),
+LoopPipeline::LoopPipeline(Program &program, MatrixDots &dots, mlir::scf::ForOp loop, LowerOp lowerOp)
+    : LoopFeed(program, dots, loop, lowerOp), range(program.rangeOf(loop)),
       anyAsync(llvm::any_of(prefetch.loads, [](const PrefetchedLoad &load) { return load.isAsync; })) {}
-
-Value *LoopPipeline::slotAddress(size_t load, Value *slot) {
-  if (prefetch.slots == 1)
-    return program.addressOf(rings[load]);
-  return builder.CreatePtrAdd(program.addressOf(rings[load]),
-                              builder.CreateMul(slot, builder.getInt32(prefetch.loads[load].slotBytes)));
-}
-
-RingPlace LoopPipeline::placeAfter(RingPlace place) {
-  if (prefetch.slots == 1)
-    return place;
-  Value *wraps = builder.CreateICmpEQ(place.slot, builder.getInt32(prefetch.stages - 1));
-  return {builder.CreateSelect(wraps, builder.getInt32(0), builder.CreateAdd(place.slot, builder.getInt32(1))),
-          builder.CreateXor(place.isOddTurn, builder.CreateZExt(wraps, builder.getInt32Ty()))};
-}
 
 /// Whether a slot is filled at the end of an iteration, which gives others the most time to finish with it.
 bool LoopPipeline::fillsLate() const {
-  return !prefetch.overlapped.empty() || prefetch.trailing || (engine && prefetch.stages > 3);
-}
-
-mlir::BlockArgument LoopPipeline::carriedSums(tt::DotOp dot) {
-  return loop.getRegionIterArg(dot->use_begin()->getOperandNumber());
+  return !prefetch.overlapped.empty() || (engine && prefetch.stages > 3 && !prefetch.covering);
 }
 
 /// The threads copy a tile themselves if it is no box, as when its rows wrap around.
 void LoopPipeline::copyBoxes() {
-  auto slots = llvm::map_to_vector(llvm::seq(prefetch.loads.size()),
-                                   [&](size_t load) { return slotAddress(load, state.place.slot); });
+  Values slots = slotAddresses(state.place.slot);
   Value *areBoxes = engine->areBoxes();
   engine->fill(state.place, slots, builder.CreateAnd(state.exists, areBoxes));
   Value *fallsBack = builder.CreateAnd(state.exists, builder.CreateNot(areBoxes));
   state.hasFallenBack = builder.CreateOr(state.hasFallenBack, fallsBack);
   program.when(state.hasFallenBack, [&] {
     program.when(fallsBack, [&] {
-      engine->passOver(state.place);
+      engine->waitUntilFree(state.place);
+      engine->callFull(state.place.slot);
       for (auto [load, slot] : llvm::zip_equal(prefetch.loads, slots)) {
         program.setLocation(load.op);
         if (!load.isAsync)
@@ -81,15 +60,10 @@ llvm::LogicalResult LoopPipeline::produce(bool async) {
              : llvm::none_of(prefetch.loads, [&](const PrefetchedLoad &load) { return load.isAsync == async; }))
     return llvm::success();
   llvm::SaveAndRestore speculating(program.iterationExists, state.exists);
-  program.bind(loop.getInductionVar(), {state.index});
-  program.bindAll(
-      llvm::map_to_vector(prefetch.carried, [&](unsigned at) -> mlir::Value { return loop.getRegionIterArg(at); }),
-      state.carried);
-  for (mlir::Operation *op : prefetch.producer)
-    if (llvm::failed(lowerOp(op)))
-      return llvm::failure();
-  nextCarried = program.registersOfAll(
-      llvm::map_to_vector(prefetch.carried, [&](unsigned at) { return loop.getYieldedValues()[at]; }));
+  llvm::FailureOr<Values> next = lowerProducer(state.index, state.carried);
+  if (llvm::failed(next))
+    return llvm::failure();
+  nextCarried = *next;
 
   if (engine) {
     program.setLocation(prefetch.loads.front().op);
@@ -133,24 +107,27 @@ Values LoopPipeline::nextState() {
 llvm::FailureOr<Values> LoopPipeline::start() {
   llvm::SmallVector<MemoryAccess> accesses{MemoryAccess::globalRead()};
   for (const PrefetchedLoad &load : prefetch.loads) {
-    rings.push_back(
+    buffers.push_back(
         program.allocate(load.slotBytes * prefetch.slots, load.home ? Home::kAlignment : kWidestAccessBytes));
-    accesses.push_back(rings.back().write());
+    rings.push_back(program.addressOf(buffers.back()));
+    accesses.push_back(buffers.back().write());
   }
-  if (prefetch.firstMap)
-    engine.emplace(program, prefetch);
-  else
+  if (prefetch.firstMap) {
+    buffers.push_back(program.allocate(EngineRing::signalBytes(prefetch)));
+    program.barriers.before(buffers.back().write());
+    engine
+        .emplace(program, prefetch, program.addressOf(buffers.back()),
+                 std::min<unsigned>(prefetch.loads.size(), CopyEngine::kProducerWarps))
+        .makeSignals();
+    program.machine.copyEngine()->publish(builder);
+    program.barriers.synchronize();
+  } else {
     program.barriers.before(accesses);
+  }
 
-  Value *exists = builder.CreateICmp(range.isUnsigned ? llvm::CmpInst::ICMP_ULT : llvm::CmpInst::ICMP_SLT, range.lower,
-                                     range.upper);
-  State first{range.lower,
-              exists,
-              {builder.getInt32(0), builder.getInt32(0)},
-              builder.getFalse(),
-              builder.getFalse(),
-              program.registersOfAll(
-                  llvm::map_to_vector(prefetch.carried, [&](unsigned at) { return loop.getInitArgs()[at]; }))};
+  Value *zero = builder.getInt32(0);
+  State first{range.lower,        range.isNotEmpty(builder), {zero, zero},
+              builder.getFalse(), builder.getFalse(),        firstOfProducer()};
   LoopRange early{builder.getInt32(0), builder.getInt32(prefetch.stages - 1), builder.getInt32(1), false, true};
   return program.emitLoop(early, first.flatten(),
                           [&](Value *, llvm::ArrayRef<Value *> carried) -> llvm::FailureOr<Values> {
@@ -188,35 +165,27 @@ llvm::LogicalResult LoopPipeline::beginIteration(llvm::ArrayRef<Value *> carried
     waitForOwnCopies();
     program.barriers.synchronize();
   }
-  if (llvm::failed(produce(false)) || (!fillsLate() && llvm::failed(produce(true))))
+  if (llvm::failed(produce(false)) || (!fillsLate() && !prefetch.covering && llvm::failed(produce(true))))
     return llvm::failure();
 
-  for (auto [number, prefetched] : llvm::enumerate(prefetch.loads)) {
-    PrefetchedLoad load = prefetched;
-    Value *base = slotAddress(number, place.slot);
-    if (load.home)
-      dots.setRingSlot(*load.home, base);
-    for (mlir::Operation *reader : load.inRegisters)
-      program.bind(reader->getResult(0),
-                   readShared(program, base, load.layout.place(program.layoutOf(reader->getResult(0))),
-                              program.scalars.elementType(load.op.getType())));
-  }
+  bindLoads(place.slot);
   return llvm::success();
 }
 
-void LoopPipeline::after(mlir::Operation *op) {
-  if (!prefetch.trailing || op != *loop.getOps<tt::DotOp>().begin())
-    return;
-  mlir::Value sums = carriedSums(prefetch.trailing);
-  program.bind(sums, dots.finish(prefetch.trailing, program.registersOf(sums), 0));
-  engine->release(state.place.slot, state.hasStarted);
+llvm::LogicalResult LoopPipeline::after(mlir::Operation *op) {
+  if (op != prefetch.covering)
+    return llvm::success();
+  if (llvm::SaveAndRestore body(program.bindings); llvm::failed(produce(true)))
+    return llvm::failure();
+  program.bind(op->getResult(0), dots.finish(prefetch.covering, program.registersOf(op->getResult(0)), 0));
+  return llvm::success();
 }
 
 llvm::FailureOr<Values> LoopPipeline::endIteration() {
   if (!prefetch.overlapped.empty()) {
-    dots.finish(prefetch.overlapped.front(), {}, prefetch.overlapped.size());
+    waitForEarlierDots();
     engine ? engine->release(state.place.slot, state.hasStarted) : program.barriers.synchronize();
-  } else if (engine && !prefetch.trailing) {
+  } else if (engine) {
     engine->release(placeAfter(state.place).slot, nullptr);
   }
   state.hasStarted = builder.getTrue();
@@ -228,19 +197,18 @@ llvm::FailureOr<Values> LoopPipeline::endIteration() {
   return nextState();
 }
 
-void LoopPipeline::finish() {
-  for (tt::DotOp dot : prefetch.trailing ? llvm::ArrayRef(prefetch.trailing) : prefetch.overlapped) {
-    mlir::Value sums = loop.getTiedLoopResult(carriedSums(dot));
-    program.bind(sums, dots.finish(dot, program.registersOf(sums), 0));
-  }
+void LoopPipeline::finish(llvm::ArrayRef<Value *>) {
+  waitForAllDots();
   if (anyAsync)
     program.machine.waitForCopies(builder, 0);
-  if (engine)
-    engine->finish();
-  for (const SharedBuffer &ring : rings) {
-    if (!engine)
-      program.barriers.after(ring.write());
-    program.release(ring);
+  if (engine) {
+    program.barriers.synchronize();
+    engine->dropSignals();
+  }
+  for (const SharedBuffer &buffer : buffers) {
+    if (!engine || buffer == buffers.back())
+      program.barriers.after(buffer.write());
+    program.release(buffer);
   }
 }
 

@@ -9,27 +9,20 @@
 // Where the copy engine fills the ring, its signals take the place of the barriers: see EngineRing.h.
 #pragma once
 
-#include "sdk/codegen/simt/matrix/EngineRing.h"
-#include "sdk/codegen/simt/matrix/MatrixDot.h"
+#include "sdk/codegen/simt/matrix/LoopFeed.h"
 
 namespace prong {
 
-class LoopPipeline {
+class LoopPipeline final : public LoopFeed {
 public:
-  using LowerOp = llvm::function_ref<llvm::LogicalResult(mlir::Operation *)>;
+  LoopPipeline(Program &program, MatrixDots &dots, mlir::scf::ForOp loop, LowerOp lowerOp);
 
-  LoopPipeline(Program &program, MatrixDots &dots, mlir::scf::ForOp loop, const LoopRange &range, LowerOp lowerOp);
-
-  /// Fills the first slots, and gives the state that the loop carries besides its own values.
-  llvm::FailureOr<Values> start();
-  /// Before the body, whose arguments are bound afterwards. Binds the prefetched loads.
-  llvm::LogicalResult beginIteration(llvm::ArrayRef<llvm::Value *> carriedState);
-  /// After each op of the body.
-  void after(mlir::Operation *op);
-  /// After the body, whose values it unbinds. Gives the next state.
-  llvm::FailureOr<Values> endIteration();
-  /// After the loop, whose results are bound.
-  void finish();
+  /// Fills the first slots.
+  llvm::FailureOr<Values> start() override;
+  llvm::LogicalResult beginIteration(llvm::ArrayRef<llvm::Value *> carriedState) override;
+  llvm::LogicalResult after(mlir::Operation *op) override;
+  llvm::FailureOr<Values> endIteration() override;
+  void finish(llvm::ArrayRef<llvm::Value *> lastState) override;
 
 private:
   /// Where the producer is: its iteration, whether that exists, the slot it fills, and its carried values.
@@ -46,22 +39,16 @@ private:
 
   llvm::LogicalResult produce(bool async);
   void writeLoaded();
-  llvm::Value *slotAddress(size_t load, llvm::Value *slot);
-  RingPlace placeAfter(RingPlace place);
+
   void copyBoxes();
   void waitForOwnCopies();
   bool fillsLate() const;
-  mlir::BlockArgument carriedSums(tt::DotOp dot);
+
   Values nextState();
 
-  Program &program;
-  llvm::IRBuilderBase &builder;
-  MatrixDots &dots;
-  mlir::scf::ForOp loop;
-  const Prefetch &prefetch;
   LoopRange range;
-  LowerOp lowerOp;
-  llvm::SmallVector<SharedBuffer> rings;
+  /// Each load's ring, and then the engine's signals.
+  llvm::SmallVector<SharedBuffer> buffers;
   bool anyAsync;
   std::optional<EngineRing> engine;
 

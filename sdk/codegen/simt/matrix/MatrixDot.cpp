@@ -84,7 +84,7 @@ void MatrixDots::lower(tt::DotOp op) {
 
   auto prefetch = program.plan.prefetches.find(op->getParentOp());
   bool overlaps = prefetch != program.plan.prefetches.end() &&
-                  (llvm::is_contained(prefetch->second.overlapped, op) || prefetch->second.trailing == op);
+                  (llvm::is_contained(prefetch->second.overlapped, op) || prefetch->second.covering == op);
   plan.instruction->multiply(program.builder, products, !overlaps);
 
   sums.clear();

@@ -97,7 +97,10 @@ std::optional<MatrixPlan> MatrixPlan::of(tt::DotOp op, const Machine &machine, T
   if (!plan.instruction)
     return std::nullopt;
   const MatrixInstruction &instruction = *plan.instruction;
-  plan.aInRegisters = problem.aIsChained || isUnpacked(op.getA());
+  // ptxas 13.0 can overwrite an asynchronous instruction's factor in registers, though the next iteration needs it.
+  auto loop = op->getParentOfType<LoopLikeOpInterface>();
+  bool outlastsIteration = instruction.readsShared && loop && loop.isDefinedOutsideOfLoop(op.getA());
+  plan.aInRegisters = (problem.aIsChained || isUnpacked(op.getA())) && !outlastsIteration;
   plan.bInRegisters = !plan.aInRegisters && !instruction.readsShared && isUnpacked(op.getB());
 
   SmallVector<Step> batches = doublings(&Step::batch, 1, op.getType().getNumElements() / (problem.m * problem.n));

@@ -20,7 +20,7 @@ public:
   Slice(scf::ForOp loop, const KernelPlan &plan) : loop(loop), plan(plan) {}
 
   void addOperandsOf(Operation *user) {
-    SmallVector<Value> pending = operandsOf(user);
+    SmallVector<Value> pending = plan.operandsOf(user);
     while (!pending.empty()) {
       Value value = pending.pop_back_val();
       if (value.getParentBlock() != loop.getBody() || value == loop.getInductionVar())
@@ -29,34 +29,15 @@ public:
         if (carried.insert(argument.getArgNumber() - 1))
           pending.push_back(loop.getTiedLoopYieldedValue(argument)->get());
       } else if (ops.insert(value.getDefiningOp()).second) {
-        pending.append(operandsOf(value.getDefiningOp()));
+        pending.append(plan.operandsOf(value.getDefiningOp()));
       }
     }
-  }
-
-  /// Whether it is cheap to run twice, and harmless to run for iterations that do not exist.
-  bool canRunAhead() const {
-    return llvm::all_of(ops, [](Operation *op) {
-      return isa<tt::LoadOp>(op) ||
-             (op->getNumRegions() == 0 && !isa<tt::DotOp, tt::ElementwiseInlineAsmOp>(op) && isMemoryEffectFree(op));
-    });
   }
 
   llvm::SmallPtrSet<Operation *, 32> ops;
   llvm::SetVector<unsigned> carried;
 
 private:
-  SmallVector<Value> operandsOf(Operation *op) const {
-    SmallVector<Value> operands(op->getOperands());
-    if (Value guard = plan.guards.lookup(op))
-      operands.push_back(guard);
-    if (auto found = plan.windows.find(op); found != plan.windows.end())
-      operands.append(found->second.scalars());
-    if (auto found = plan.boxes.find(op); found != plan.boxes.end())
-      operands.append(found->second.scalars());
-    return operands;
-  }
-
   scf::ForOp loop;
   const KernelPlan &plan;
 };
@@ -144,7 +125,7 @@ std::optional<Prefetch> planPrefetch(scf::ForOp loop, int64_t stages, int64_t mo
     bool mayBeWritten = effects.writes && (!isUnwritten(op) || llvm::any_of(grown.ops, [](Operation *early) {
                           return isa<tt::LoadOp>(early) && !isUnwritten(cast<tt::LoadOp>(early));
                         }));
-    if (!load || mayBeWritten || needsPrefetched || !grown.canRunAhead())
+    if (!load || mayBeWritten || needsPrefetched || !llvm::all_of(grown.ops, canRunAhead))
       continue;
     prefetch.loads.insert(prefetch.loads.begin(), *load);
     producer.ops = grown.ops;
@@ -175,30 +156,7 @@ uint64_t askedBytes(const Prefetch &prefetch, const SharedFactors &factors) {
   return bytes;
 }
 
-/// The last of several asynchronous dots need not be waited for, if nothing looks at its sums before the first's wait.
-tt::DotOp findTrailingDot(scf::ForOp loop, const KernelPlan &plan) {
-  auto dots = llvm::to_vector(loop.getOps<tt::DotOp>());
-  auto isAsynchronous = [&](tt::DotOp dot) {
-    return plan.matrices.contains(dot) && plan.matrices.find(dot)->second.instruction->readsShared;
-  };
-  if (dots.size() < 2 || !llvm::all_of(dots, isAsynchronous) || !dots.back()->hasOneUse())
-    return {};
-  OpOperand &use = *dots.back()->use_begin();
-  const Prefetch &prefetch = plan.prefetches.at(loop);
-  auto lastsUntilThen = [&](OpOperand &factor) {
-    const FactorView *view = plan.factors.viewOf(factor);
-    return !view || llvm::any_of(prefetch.loads, [&](const PrefetchedLoad &load) { return load.home == view->home; });
-  };
-  if (use.getOwner() != loop.getBody()->getTerminator() ||
-      !llvm::all_of(dots.back()->getOpOperands().take_front(2), lastsUntilThen))
-    return {};
-  for (Operation *user : loop.getRegionIterArg(use.getOperandNumber()).getUsers())
-    if (!dots.front()->isBeforeInBlock(loop.getBody()->findAncestorOpInBlock(*user)))
-      return {};
-  return dots.back();
-}
-
-void giveToEngine(scf::ForOp loop, KernelPlan &plan, uint64_t sharedBytes) {
+void giveToEngine(scf::ForOp loop, KernelPlan &plan) {
   Prefetch &prefetch = plan.prefetches[loop];
   std::vector<prong_tensor_map> maps = plan.tensorMaps;
   bool isReadDirectly = false, needsEngine = false, keepsAddresses = false;
@@ -217,17 +175,21 @@ void giveToEngine(scf::ForOp loop, KernelPlan &plan, uint64_t sharedBytes) {
     return;
   prefetch.firstMap = std::exchange(plan.tensorMaps, maps).size();
 
-  // It pays only where no second block is there to fill the gap.
-  uint64_t used = 0;
-  for (const PrefetchedLoad &load : prefetch.loads)
-    used += load.slotBytes * (prefetch.stages - 1);
-  for (const Home &home : plan.factors.homes)
-    used += home.bytes;
-  if (prefetch.overlapped.empty() && prefetch.stages > 2 && 2 * used > sharedBytes)
-    prefetch.trailing = findTrailingDot(loop, plan);
+  tt::DotOp first = *loop.getOps<tt::DotOp>().begin();
+  auto isDirect = [&](OpOperand &factor) {
+    const FactorView *view = plan.factors.viewOf(factor);
+    return view && view->isDirect;
+  };
+  if (prefetch.overlapped.empty() && llvm::all_of(first->getOpOperands().take_front(2), isDirect))
+    prefetch.covering = first;
 }
 
 } // namespace
+
+bool canRunAhead(Operation *op) {
+  return isa<tt::LoadOp>(op) ||
+         (op->getNumRegions() == 0 && !isa<tt::DotOp, tt::ElementwiseInlineAsmOp>(op) && isMemoryEffectFree(op));
+}
 
 unsigned copyLength(tt::LoadOp op, const SharedLayout &shared) {
   VectorWidth width = VectorWidth::of(op);
@@ -249,7 +211,7 @@ uint64_t planPrefetches(tt::FuncOp kernel, KernelPlan &plan, const Machine &mach
       // A loop that writes is pipelined only as far as there is room.
       asked = std::max(asked, effectsOf(loop).writes ? 0 : askedBytes(*prefetch, plan.factors));
       plan.prefetches[loop] = std::move(*prefetch);
-      giveToEngine(loop, plan, machine.limits().sharedBytes);
+      giveToEngine(loop, plan);
     }
   });
   return asked;

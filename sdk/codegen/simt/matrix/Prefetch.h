@@ -35,11 +35,16 @@ struct Prefetch {
   llvm::SmallVector<unsigned> carried;
   /// The dots that only accumulate, and so may still be at work when the next iteration starts.
   llvm::SmallVector<tt::DotOp, 2> overlapped;
-  /// Or the body's last dot, if that may be at work until the next iteration's first has ended.
-  tt::DotOp trailing;
   /// Set if the copy engine does all the loads: the number of the first one's tensor map, which the others follow.
   std::optional<unsigned> firstMap;
+  /// With the engine: the body's first dot, if the producer can run while that is at work.
+  tt::DotOp covering;
+
+  uint64_t slotBytes() const { return llvm::sum_of(llvm::map_range(loads, std::mem_fn(&PrefetchedLoad::slotBytes))); }
 };
+
+/// Whether `op` is cheap to run twice, and harmless to run for iterations that do not exist.
+bool canRunAhead(mlir::Operation *op);
 
 /// How many neighbours one copy of `op` into `shared` takes: they are contiguous on both sides, and have one mask.
 unsigned copyLength(tt::LoadOp op, const SharedLayout &shared);

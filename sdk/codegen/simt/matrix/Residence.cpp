@@ -1,0 +1,140 @@
+#include "sdk/codegen/simt/matrix/Residence.h"
+
+#include "sdk/codegen/analysis/MemoryEffects.h"
+#include "sdk/codegen/analysis/Recomputable.h"
+#include "sdk/codegen/simt/KernelPlan.h"
+
+using namespace mlir;
+
+namespace prong {
+
+/// The ops of `block` that `pending` depend on.
+static llvm::SmallPtrSet<Operation *, 32> sourcesIn(Block &block, SmallVector<Value> pending, const KernelPlan &plan) {
+  llvm::SmallPtrSet<Operation *, 32> sources;
+  while (!pending.empty())
+    if (Operation *op = pending.pop_back_val().getDefiningOp();
+        op && op->getBlock() == &block && sources.insert(op).second)
+      pending.append(plan.operandsOf(op));
+  return sources;
+}
+
+/// The registers of one thread that hold the results of the dots in `loop`.
+static unsigned sumsInThread(Operation *loop, const KernelPlan &plan) {
+  unsigned sums = 0;
+  for (tt::DotOp dot : cast<scf::ForOp>(loop).getOps<tt::DotOp>())
+    sums += dot.getType().getNumElements() / plan.geometry.threads.count();
+  return sums;
+}
+
+/// Whether threads that have no part in the program, and no barrier, can run `op`.
+static bool suitsProducer(Operation *op) {
+  auto isTile = llvm::IsaPred<RankedTensorType>;
+  return canRunAhead(op) && (llvm::any_of(op->getResultTypes(), isTile) ? isRecomputableOp(op)
+                                                                        : llvm::none_of(op->getOperandTypes(), isTile));
+}
+
+/// The ops before `loop` that its producer needs, if that can run ahead into other programs.
+static std::optional<SmallVector<Operation *>> findHead(scf::ForOp loop, const KernelPlan &plan) {
+  const Prefetch &prefetch = plan.prefetches.at(loop);
+  Block &body = *loop->getBlock();
+  // Blocks get their programs in advance, and a group must know where the other's slots end.
+  SmallVector<Value> needed{loop.getLowerBound(), loop.getUpperBound(), loop.getStep()};
+  if (llvm::any_of(sourcesIn(body, needed, plan), llvm::IsaPred<tt::GetProgramIdOp, tt::LoadOp>))
+    return std::nullopt;
+  for (Operation *early : prefetch.producer)
+    needed.append(plan.operandsOf(early));
+  for (const PrefetchedLoad &load : prefetch.loads)
+    needed.append(plan.operandsOf(load.op));
+  for (unsigned position : prefetch.carried)
+    needed.append({loop.getInitArgs()[position], loop.getYieldedValues()[position]});
+  auto sources = sourcesIn(body, needed, plan);
+
+  SmallVector<Operation *> head;
+  for (Operation &early : llvm::make_range(body.begin(), std::next(loop->getIterator()))) {
+    if (Effects effects = effectsOf(&early); effects.writes || effects.orders || effects.reports)
+      return std::nullopt;
+    if (sources.contains(&early))
+      head.push_back(&early);
+  }
+  if (!llvm::all_of(llvm::concat<Operation *const>(head, prefetch.producer), suitsProducer))
+    return std::nullopt;
+  return head;
+}
+
+std::optional<KernelPlan> planPersistence(tt::FuncOp kernel, const KernelPlan &plan, const MachineLimits &limits,
+                                          uint64_t groupBytes) {
+  // With fewer sums one group cannot keep the matrix units busy. And a longer ring only lets blocks drift apart, so
+  // that they share less in the cache.
+  constexpr unsigned kOtherRegisters = 40, kProducerRegisters = 40, kMostRegisters = 232, kMostSlots = 12;
+  constexpr unsigned kFewestSums = 128, kRingBytes = 160 << 10;
+  if (plan.prefetches.size() != 1 || traitsOf(kernel).tiesGeometry())
+    return std::nullopt;
+  const auto &[op, prefetch] = *plan.prefetches.begin();
+  auto loop = cast<scf::ForOp>(op);
+  unsigned threads = plan.geometry.threads.count(), sums = sumsInThread(loop, plan);
+  // Where tiles are often no boxes, all threads are needed to copy them.
+  auto isOftenNoBox = [&](const PrefetchedLoad &load) { return load.isAsync && !plan.boxes.at(load.op).isAlmostSure; };
+  if (loop->getParentOp() != kernel || !prefetch.firstMap || prefetch.overlapped.empty() || sums < kFewestSums ||
+      llvm::any_of(prefetch.loads, isOftenNoBox))
+    return std::nullopt;
+  std::optional<SmallVector<Operation *>> head = findHead(loop, plan);
+  if (!head)
+    return std::nullopt;
+
+  for (unsigned groups : {2, 1}) {
+    Persistence persistence{loop, *head, groups, CopyEngine::kProducerWarps * limits.warpSize};
+    unsigned all = groups * threads + persistence.producerThreads,
+             atLaunch = llvm::alignDown(limits.registersPerBlock / all, 8);
+    persistence.producerRegisters = kProducerRegisters;
+    persistence.groupRegisters = std::min(
+        kMostRegisters,
+        llvm::alignDown((atLaunch * all - kProducerRegisters * persistence.producerThreads) / (groups * threads), 8));
+    uint64_t others = groups * groupBytes + Home::kAlignment;
+    if (all > limits.threadsPerBlock || persistence.groupRegisters < std::max(sums + kOtherRegisters, atLaunch) ||
+        others > limits.sharedBytes)
+      continue;
+    uint64_t wanted = std::max<uint64_t>(kRingBytes / prefetch.slotBytes(), 3);
+    unsigned slots = std::min<uint64_t>({wanted, (limits.sharedBytes - others) / prefetch.slotBytes(), kMostSlots});
+    if (slots < 3)
+      continue;
+    KernelPlan changed = plan;
+    changed.prefetches[loop].stages = changed.prefetches[loop].slots = slots;
+    persistence.commonBytes = slots * prefetch.slotBytes() + Home::kAlignment;
+    changed.persistence = std::move(persistence);
+    changed.registerLimit = atLaunch;
+    return changed;
+  }
+  return std::nullopt;
+}
+
+void makeRoomForSecondBlock(KernelPlan &plan, const MachineLimits &limits) {
+  // What a thread needs beside its sums. And a smaller block leaves room anyway, or is bound by memory.
+  constexpr unsigned kOtherRegisters = 32, kFewestThreads = 256;
+  unsigned threads = plan.geometry.threadsPerBlock(), allowed = limits.registersPerBlock / (2 * threads);
+  if (plan.prefetches.empty() || threads < kFewestThreads)
+    return;
+  uint64_t homes = 0;
+  for (const Home &home : plan.factors.homes)
+    homes += home.bytes;
+
+  SmallVector<std::pair<Prefetch *, unsigned>> stages;
+  for (auto &[op, prefetch] : plan.prefetches) {
+    if (!prefetch.firstMap || !prefetch.overlapped.empty() || sumsInThread(op, plan) + kOtherRegisters > allowed)
+      return;
+    // The homes of other loops' rings are not in use here.
+    uint64_t fixed = homes + Home::kAlignment;
+    for (const Prefetch &other : llvm::make_second_range(plan.prefetches))
+      fixed -= other.slotBytes();
+    unsigned count = prefetch.stages;
+    while (count >= 2 && limits.blocksThatFit(fixed + count * prefetch.slotBytes()) < 2)
+      --count;
+    if (count < 2)
+      return;
+    stages.emplace_back(&prefetch, count);
+  }
+  for (auto [prefetch, count] : stages)
+    prefetch->stages = prefetch->slots = count;
+  plan.registerLimit = allowed;
+}
+
+} // namespace prong

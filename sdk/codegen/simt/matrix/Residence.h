@@ -1,0 +1,33 @@
+// Plans what fills the gaps in a block's use of the matrix units: the block's next program, or a second block.
+#pragma once
+
+#include "sdk/codegen/simt/Machine.h"
+
+namespace prong {
+
+struct KernelPlan;
+
+/// How a block runs many programs: see ProgramLoop.h.
+struct Persistence {
+  mlir::scf::ForOp loop;
+  /// The ops before the loop that its producer needs, in their order.
+  llvm::SmallVector<mlir::Operation *> head;
+  /// Each group has the threads of one program.
+  unsigned groups = 1, producerThreads = 0;
+  /// What each thread has, once the producer's have given up theirs.
+  unsigned groupRegisters = 0, producerRegisters = 0;
+  /// The start of shared memory holds the ring, its signals, and at the end one signal for each group's turn.
+  uint64_t commonBytes = 0;
+};
+
+/// `plan`, which has its prefetches, changed so that blocks persist. That is for a kernel that is one product with
+/// large tiles: its only pipelined loop is fed by the copy engine, and is equally long in all programs. The ring takes
+/// the room that `groupBytes` for each group leave.
+std::optional<KernelPlan> planPersistence(tt::FuncOp kernel, const KernelPlan &plan, const MachineLimits &limits,
+                                          uint64_t groupBytes);
+
+/// A loop with arithmetic between its dots runs best beside another block. If two would fit with fewer stages and with
+/// a limit on registers, gives the plan both.
+void makeRoomForSecondBlock(KernelPlan &plan, const MachineLimits &limits);
+
+} // namespace prong
