@@ -3,6 +3,7 @@
 #include "core/ir/Encoding.h"
 #include "core/ir/Hints.h"
 #include "core/ir/LayoutRules.h"
+#include "sdk/codegen/analysis/TripCount.h"
 
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -137,15 +138,10 @@ Replacement simplifyIf(scf::IfOp branch) {
 }
 
 Replacement simplifyFor(scf::ForOp loop) {
-  APInt lower;
-  APInt upper;
-  APInt step;
-  if (!matchPattern(loop.getLowerBound(), m_ConstantInt(&lower)) ||
-      !matchPattern(loop.getUpperBound(), m_ConstantInt(&upper)))
-    return std::nullopt;
-  if (loop.getUnsignedCmp() ? lower.uge(upper) : lower.sge(upper))
+  const std::optional<uint64_t> trips = countTrips(loop);
+  if (trips == 0)
     return SmallVector<Value>(loop.getInitArgs());
-  if (!matchPattern(loop.getStep(), m_ConstantInt(&step)) || !step.isStrictlyPositive() || step.ult(upper - lower))
+  if (trips != 1)
     return std::nullopt;
   SmallVector<Value> arguments = {loop.getLowerBound()};
   llvm::append_range(arguments, loop.getInitArgs());

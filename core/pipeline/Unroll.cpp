@@ -1,6 +1,7 @@
 #include "core/ir/Hints.h"
 #include "core/pipeline/Steps.h"
 #include "core/pipeline/TileBuilder.h"
+#include "sdk/codegen/analysis/TripCount.h"
 
 using namespace mlir;
 
@@ -21,8 +22,7 @@ int64_t chooseFactor(scf::ForOp loop, Attribute wish) {
   loop.walk([&](Operation *) { ++size; });
   uint64_t limit = std::min(kMaxUnrolledOps / size, llvm::maxIntN(width));
   // With more copies than trips, only the remainder loop would ever run.
-  if (const std::optional<APInt> trips = loop.getStaticTripCount())
-    limit = trips->getLimitedValue(limit);
+  limit = std::min(limit, countTrips(loop).value_or(limit));
   return static_cast<int64_t>(factor.getValue().getLimitedValue(limit));
 }
 

@@ -25,6 +25,19 @@ def test_loop_bounds(target, bounds):
     assert_array_equal(out, [sum(range(*bounds)), len(range(*bounds))])
 
 
+@pytest.mark.parametrize("bounds", [(-(2**31), 2**31 - 1, 2**30), (-(2**62) - 1, 2**62 + 1, 2**62), (9, -5, -4)])
+def test_constant_bounds_that_lie_far_apart(target, bounds):
+    @triton.jit
+    def kernel(out, START: tl.constexpr, END: tl.constexpr, STEP: tl.constexpr):
+        for index in range(START, END, STEP):
+            tl.store(out, index)
+            out += 1
+
+    out = np.zeros(5, np.int64)
+    kernel[(1,)](out, *bounds)
+    assert out.tolist() == [*range(*bounds), 0, 0][:5]
+
+
 def test_kinds_of_range(target):
     @triton.jit
     def kernel(out, n):

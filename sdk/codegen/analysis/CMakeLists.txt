@@ -18,6 +18,7 @@ prong_add_compiler_library(prong_analysis
     SymbolicForms.cpp
     SymbolicMasks.cpp
     TileFacts.cpp
+    TripCount.cpp
     Unifier.cpp
     ViewFacts.cpp
   LINK prong_ir

@@ -58,7 +58,12 @@ class Builder:
 
     def number(self, value):
         """Text for an integer that is known at compile time or, more often, only at the launch."""
-        return str(value) if self.chance(0.3) else self.argument(value)
+        if self.chance(0.3):
+            return str(value)
+        name = self.argument(value)
+        if value > 1 and self.chance(0.05):
+            self.emit(f"tl.assume({name} {self.pick('> 0', '>= 0', f'<= {value}', f'> {value - 1}')})")
+        return name
 
     def array(self, element):
         return self.argument(Array(next(self.numbers), element, self.pick(1, 2, 3, 4, 8) if self.odd() else 0), "p")

@@ -148,6 +148,10 @@ class ExpressionBuilder(WindowBuilder):
             return node(type, f"({counter} {self.pick('% 2 ==', '<', '>')} {self.number(self.pick(0, 1, 1, 2))})")
         compared = type.of(self.pick(*self.elements))
         operator = self.pick("<", "<=", ">", ">=", "==", "!=")
+        if compared.is_float and self.chance(0.15):
+            return node(
+                type, f"(({{0}} {operator} 1) | ({{0}} != {{0}}))", self.assign(self.value(compared, depth - 1))
+            )
         other = self.value(compared, 0) if self.chance(0.5) else node(None, "1")
         return node(type, f"({{}} {operator} {{}})", self.value(compared, depth - 1), other)
 

@@ -131,6 +131,9 @@ class Language:
     def num_programs(self, axis):
         return lift(self.grid[axis])
 
+    def assume(self, claim):
+        assert claim
+
     def debug_barrier(self):
         pass
 

@@ -2,6 +2,7 @@
 
 #include "sdk/codegen/analysis/MemoryEffects.h"
 #include "sdk/codegen/analysis/Rewriting.h"
+#include "sdk/codegen/analysis/TripCount.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -81,14 +82,13 @@ private:
 };
 
 bool isWorthWarming(scf::ForOp loop) {
-  std::optional<APInt> iterations = loop.getStaticTripCount();
   auto stop = [](Operation *op) {
     return isa<LoopLikeOpInterface, tt::DotOp>(op) ? WalkResult::interrupt() : WalkResult::advance();
   };
   Effects effects = effectsOf(loop);
   bool takesTurns = effects.writes || !loop.getOps<tt::ReduceOp>().empty() || !loop.getOps<tt::ScanOp>().empty();
   return takesTurns && !loop.getBody()->walk(stop).wasInterrupted() && !effects.orders &&
-         !(iterations && iterations->ult(kFewestIterations));
+         countTrips(loop).value_or(UINT64_MAX) >= kFewestIterations;
 }
 
 Value isGridSmall(ImplicitLocOpBuilder &builder, int64_t threads) {

@@ -2,6 +2,7 @@
 
 #include "sdk/codegen/analysis/Footprints.h"
 #include "sdk/codegen/analysis/MemoryEffects.h"
+#include "sdk/codegen/analysis/TripCount.h"
 
 using namespace mlir;
 
@@ -15,12 +16,11 @@ constexpr uint64_t kFewestIterations = 8;
 bool isWorthSeparating(scf::ForOp loop, int64_t stages) {
   if (auto own = loop->getAttrOfType<IntegerAttr>(kStages))
     stages = own.getInt();
-  std::optional<APInt> iterations = loop.getStaticTripCount();
   Effects effects = effectsOf(loop);
   bool hasInnerLoop =
       loop.getBody()->walk([](LoopLikeOpInterface) { return WalkResult::interrupt(); }).wasInterrupted();
   return stages > 1 && effects.writes && !effects.orders && !hasInnerLoop && !loop.getOps<tt::DotOp>().empty() &&
-         !(iterations && iterations->ult(kFewestIterations));
+         countTrips(loop).value_or(UINT64_MAX) >= kFewestIterations;
 }
 
 bool mayShareArgument(const PointerOrigins &first, const PointerOrigins &second) {

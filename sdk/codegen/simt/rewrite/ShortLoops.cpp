@@ -1,6 +1,7 @@
 #include "sdk/codegen/simt/rewrite/ShortLoops.h"
 
 #include "sdk/codegen/analysis/MemoryEffects.h"
+#include "sdk/codegen/analysis/TripCount.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -25,13 +26,13 @@ static bool isShort(scf::ForOp loop, uint64_t iterations, int64_t threads) {
 
 void unrollShortLoops(tt::FuncOp kernel, int64_t threads) {
   kernel.walk([&](scf::ForOp loop) {
-    std::optional<APInt> iterations = loop.getStaticTripCount();
-    if (!iterations || !isShort(loop, iterations->getLimitedValue(), threads))
+    std::optional<uint64_t> iterations = countTrips(loop);
+    if (!iterations || !isShort(loop, *iterations, threads))
       return;
     OpBuilder builder(loop);
     Value index = loop.getLowerBound();
     SmallVector<Value> carried(loop.getInitArgs());
-    for (uint64_t left = iterations->getLimitedValue(); left > 0; --left) {
+    for (uint64_t left = *iterations; left > 0; --left) {
       IRMapping copies;
       copies.map(loop.getInductionVar(), index);
       copies.map(loop.getRegionIterArgs(), carried);
