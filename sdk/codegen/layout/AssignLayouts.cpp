@@ -3,6 +3,7 @@
 #include "core/ir/Encoding.h"
 #include "core/ir/LayoutRules.h"
 #include "sdk/codegen/analysis/DataFlow.h"
+#include "sdk/codegen/analysis/Recomputable.h"
 #include "sdk/codegen/layout/Views.h"
 
 #include "mlir/IR/Iterators.h"
@@ -141,6 +142,26 @@ bool reorderCats(ArrayRef<tt::CatOp> all, const LayoutChoice &choice) {
   return changed;
 }
 
+/// Indices that only what follows a loop needs are made after it, so that they take no registers during it.
+void sinkPastLoops(Block &block, const Recomputable &recomputable) {
+  SmallVector<Operation *> loops;
+  DenseMap<Operation *, size_t> loopsBefore;
+  for (Operation &op : block) {
+    loopsBefore[&op] = loops.size();
+    if (isa<LoopLikeOpInterface>(op))
+      loops.push_back(&op);
+  }
+  for (Operation *op : llvm::to_vector(llvm::make_pointer_range(llvm::reverse(block)))) {
+    if (op->getNumResults() != 1 || !isTile(op->getResult(0)) || !recomputable.contains(op->getResult(0)))
+      continue;
+    size_t first = loops.size();
+    for (Operation *user : op->getUsers())
+      first = std::min(first, loopsBefore.at(block.findAncestorOpInBlock(*user)));
+    if (first > std::exchange(loopsBefore[op], first))
+      op->moveAfter(loops[first - 1]);
+  }
+}
+
 } // namespace
 
 void assignLayouts(tt::FuncOp kernel, ThreadShape threads, const TileFacts &facts, DotPlanner planDot) {
@@ -152,6 +173,11 @@ void assignLayouts(tt::FuncOp kernel, ThreadShape threads, const TileFacts &fact
     choice.emplace(kernel, threads, facts, recomputation, planDot);
   Rewriter(*choice, recomputation).run(kernel);
   kernel.walk([](tt::CatOp cat) { cat->removeAttr(kCatBit); });
+  llvm::SetVector<Block *> withLoops;
+  kernel.walk([&](LoopLikeOpInterface loop) { withLoops.insert(loop->getBlock()); });
+  if (!withLoops.empty())
+    for (Recomputable recomputable(kernel); Block *block : withLoops)
+      sinkPastLoops(*block, recomputable);
 
   Builder builder(kernel);
   ThreadCounts counts{1 << threads.laneBits, 1 << threads.warpBits, 1};

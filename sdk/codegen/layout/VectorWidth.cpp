@@ -8,18 +8,23 @@ using namespace mlir;
 
 namespace prong {
 
-constexpr StringLiteral kVectorWidth = "ttg.vector_width";
+constexpr StringLiteral kVectorWidth = "ttg.vector_width", kKeepsStart = "ttg.keeps_start";
 
 VectorWidth VectorWidth::of(Operation *op) {
   auto fields = op->getAttrOfType<DenseI32ArrayAttr>(kVectorWidth);
   if (!fields)
     return {};
-  return {static_cast<unsigned>(fields[0]), static_cast<unsigned>(fields[1]), static_cast<unsigned>(fields[2])};
+  return {static_cast<unsigned>(fields[0]), static_cast<unsigned>(fields[1]), static_cast<unsigned>(fields[2]),
+          op->hasAttr(kKeepsStart)};
 }
 
 void VectorWidth::attachTo(Operation *op) const {
   SmallVector<int32_t> fields(ArrayRef<unsigned>{axis, elements, sameMask});
   op->setAttr(kVectorWidth, DenseI32ArrayAttr::get(op->getContext(), fields));
+  if (keepsStart)
+    op->setAttr(kKeepsStart, UnitAttr::get(op->getContext()));
+  else
+    op->removeAttr(kKeepsStart);
 }
 
 Runs VectorWidth::runs(Type type, const LinearLayout &layout) const { return {layout, shift(type), elements}; }
@@ -29,8 +34,9 @@ static Value maskOf(Operation *op) {
   return mask ? mask->get() : Value();
 }
 
-/// Whether `mask` is a conjunction of bounds along `axis`, so that it is seldom mixed within a group of `group`.
-static bool isBound(Value mask, unsigned axis, int64_t group, const TileFacts &facts) {
+/// Whether `mask` is a conjunction of bounds along `axis`, so that it is seldom mixed within a group of `group`. Clears
+/// `keepsStart` unless all are upper bounds on consecutive numbers.
+static bool isBound(Value mask, unsigned axis, int64_t group, const TileFacts &facts, bool &keepsStart) {
   llvm::SetVector<Value> terms;
   terms.insert(mask);
   for (size_t next = 0; next < terms.size(); ++next) {
@@ -43,13 +49,15 @@ static bool isBound(Value mask, unsigned axis, int64_t group, const TileFacts &f
       continue;
     }
     if (auto expand = dyn_cast_or_null<tt::ExpandDimsOp>(op)) {
-      if (!isBound(expand.getSrc(), axis - (axis > expand.getAxis()), group, facts))
+      if (!isBound(expand.getSrc(), axis - (axis > expand.getAxis()), group, facts, keepsStart))
         return false;
       continue;
     }
     auto compare = dyn_cast_or_null<arith::CmpIOp>(op);
     if (!compare || !facts.likelyStep(compare.getLhs(), axis) || !facts.likelyStep(compare.getRhs(), axis))
       return false;
+    keepsStart &= llvm::is_contained({arith::CmpIPredicate::slt, arith::CmpIPredicate::sle}, compare.getPredicate()) &&
+                  facts.contiguity(compare.getLhs(), axis) >= group && facts.constancy(compare.getRhs(), axis) >= group;
   }
   return true;
 }
@@ -64,9 +72,10 @@ static VectorWidth widestAlong(Operation *op, unsigned axis, int64_t regular, in
     elements /= 2;
   Value mask = maskOf(op);
   int64_t sameMask = mask ? std::min(elements, facts.constancy(mask, axis) * stride) : elements;
-  if (sameMask < elements && !(isa<tt::LoadOp, tt::StoreOp>(op) && isBound(mask, axis, positions(), facts)))
+  bool keepsStart = true;
+  if (sameMask < elements && !(isa<tt::LoadOp, tt::StoreOp>(op) && isBound(mask, axis, positions(), facts, keepsStart)))
     elements = sameMask;
-  return {axis, static_cast<unsigned>(elements), static_cast<unsigned>(sameMask)};
+  return {axis, static_cast<unsigned>(elements), static_cast<unsigned>(sameMask), keepsStart && sameMask < elements};
 }
 
 VectorWidth VectorWidth::ofInterleaved(Operation *op, int64_t stride, const TileFacts &facts) {

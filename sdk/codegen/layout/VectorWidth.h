@@ -14,12 +14,16 @@ struct VectorWidth {
   /// The mask is the same within groups of this size. Where it is less than `elements`, it is a bound, which cuts
   /// through few groups: those are finished one element at a time.
   unsigned sameMask = 1;
+  /// Set if that bound is proved to keep the start of each group, so that the first and last elements tell all.
+  bool keepsStart = false;
 
   static VectorWidth of(mlir::Operation *op);
   /// For `op`, which has `stride` along its last axis, once it is merged with the accesses that fill its gaps.
   static VectorWidth ofInterleaved(mlir::Operation *op, int64_t stride, const TileFacts &facts);
   void attachTo(mlir::Operation *op) const;
-  VectorWidth limitedTo(unsigned limit) const { return {axis, std::min(elements, limit), std::min(sameMask, limit)}; }
+  VectorWidth limitedTo(unsigned limit) const {
+    return {axis, std::min(elements, limit), std::min(sameMask, limit), keepsStart};
+  }
 
   /// The accesses of a thread that holds a tile of `type` in `layout`.
   Runs runs(mlir::Type type, const LinearLayout &layout) const;

@@ -58,6 +58,8 @@ public:
 
 private:
   Values distinctMasks(unsigned run) const {
+    if (width.keepsStart)
+      return {masks[runs.at(run, 0)], masks[runs.at(run, runs.length() - 1)]};
     Values distinct;
     for (unsigned position = 0; position < runs.length(); position += width.sameMask)
       distinct.push_back(masks[runs.at(run, position)]);

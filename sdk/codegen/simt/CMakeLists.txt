@@ -8,6 +8,6 @@ prong_add_compiler_library(prong_simt
     matrix/Prefetch.cpp matrix/ProgramLoop.cpp matrix/Residence.cpp matrix/SharedFactors.cpp matrix/WrappedEdges.cpp
     rewrite/AtomicOrders.cpp rewrite/AtomicSums.cpp rewrite/CacheWarming.cpp rewrite/CheaperIntegers.cpp
     rewrite/EarlyLoads.cpp rewrite/FlatIndices.cpp rewrite/Interleaving.cpp rewrite/RepeatedLoads.cpp
-    rewrite/RollTiles.cpp rewrite/RunningTotals.cpp rewrite/Scales.cpp rewrite/ShortLoops.cpp
-    rewrite/SmallIntegers.cpp rewrite/Subtiles.cpp rewrite/TrueMasks.cpp rewrite/TruthValues.cpp
+    rewrite/RollTiles.cpp rewrite/RunningTotals.cpp rewrite/ShortLoops.cpp rewrite/SmallIntegers.cpp
+    rewrite/Subtiles.cpp rewrite/TrueMasks.cpp rewrite/TruthValues.cpp
   LINK prong_layout prong_scalar prong_driver prong_sdk)

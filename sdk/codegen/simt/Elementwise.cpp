@@ -5,7 +5,6 @@
 #include "sdk/codegen/simt/Exchange.h"
 #include "sdk/codegen/simt/Regularity.h"
 #include "sdk/codegen/simt/Words.h"
-#include "sdk/codegen/simt/rewrite/Scales.h"
 
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/Support/Regex.h"
@@ -63,23 +62,12 @@ static llvm::FailureOr<Values> computeRegisters(Program &program, mlir::Operatio
   return result;
 }
 
-/// Whether all of this thread's elements of `tile` are 1.
-static Value *areAllOne(Program &program, mlir::Value tile) {
-  llvm::SetVector<Value *> distinct(llvm::from_range, program.registersOf(tile));
-  return program.builder.CreateAnd(llvm::map_to_vector(distinct, [&](Value *element) {
-    return program.builder.CreateFCmpOEQ(element, llvm::ConstantFP::get(element->getType(), 1));
-  }));
-}
-
 llvm::LogicalResult lowerElementwise(Program &program, mlir::Operation *op) {
   auto compute = [&] { return computeRegisters(program, op); };
-  auto unless = [&](Value *isIdle, unsigned operand) {
-    return emitIf(program.builder, isIdle, [&] { return program.registersOf(op->getOperand(operand)); }, compute);
-  };
+  auto skip = [&] { return program.registersOf(op->getOperand(1)); };
   mlir::Value guard = program.plan.guards.lookup(op);
-  llvm::FailureOr<Values> result = guard                ? unless(program.registersOf(guard).front(), 1)
-                                   : isUsuallyByOne(op) ? unless(areAllOne(program, op->getOperand(1)), 0)
-                                                        : compute();
+  llvm::FailureOr<Values> result =
+      guard ? emitIf(program.builder, program.registersOf(guard).front(), skip, compute) : compute();
   if (llvm::succeeded(result))
     program.bind(op->getResult(0), *result);
   return result;

@@ -21,7 +21,6 @@
 #include "sdk/codegen/simt/rewrite/RepeatedLoads.h"
 #include "sdk/codegen/simt/rewrite/RollTiles.h"
 #include "sdk/codegen/simt/rewrite/RunningTotals.h"
-#include "sdk/codegen/simt/rewrite/Scales.h"
 #include "sdk/codegen/simt/rewrite/ShortLoops.h"
 #include "sdk/codegen/simt/rewrite/SmallIntegers.h"
 #include "sdk/codegen/simt/rewrite/TrueMasks.h"
@@ -109,8 +108,6 @@ FailureOr<KernelPlan> layOutKernel(tt::FuncOp kernel, const Machine &machine, co
     plan.boxes = findBoxes(kernel);
   if (wanted.skipTrueMasks)
     guardSelects(kernel, plan.guards);
-  if (wanted.foldScales && options.enableFpFusion)
-    foldScales(kernel, plan.guards);
   if (wanted.unpackInRegisters)
     markUnpackedFactors(kernel);
   if (wanted.transposeDots)

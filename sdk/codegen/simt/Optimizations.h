@@ -21,7 +21,6 @@ struct Optimizations {
   bool unpackInRegisters = true;
   bool transposeDots = true;
   bool skipTrueMasks = true;
-  bool foldScales = true;
   bool copyEngine = true;
   bool persistentBlocks = true;
   bool secondBlock = true;
@@ -49,7 +48,6 @@ struct Optimizations {
        "Load packed factors once, and unpack them where the matrix instruction needs them"},
       {"transpose_dots", &Optimizations::transposeDots, "Compute a transposed product where that suits the factors"},
       {"skip_true_masks", &Optimizations::skipTrueMasks, "Skip a select in the iterations where its mask is all true"},
-      {"fold_scales", &Optimizations::foldScales, "Fuse the scale of attention's scores into their subtraction"},
       {"copy_engine", &Optimizations::copyEngine, "Have the copy engine load the factors of a pipelined loop"},
       {"persistent_blocks", &Optimizations::persistentBlocks,
        "Run a product's programs one after another in each block"},

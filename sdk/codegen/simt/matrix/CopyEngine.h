@@ -12,7 +12,7 @@ class CopyEngine {
 public:
   using Builder = llvm::IRBuilderBase;
   static constexpr unsigned kSignalBytes = 8;
-  /// The warps that share out a ring's copies.
+  /// The fewest warps that can give up their registers.
   static constexpr unsigned kProducerWarps = 4;
 
   virtual ~CopyEngine() = default;

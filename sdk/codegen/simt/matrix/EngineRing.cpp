@@ -4,13 +4,14 @@ namespace prong {
 
 using llvm::Value;
 
-EngineRing::EngineRing(Program &program, const Prefetch &prefetch, Value *signals, unsigned copyingWarps)
+EngineRing::EngineRing(Program &program, const Prefetch &prefetch, Value *signals)
     : program(program), builder(program.builder), engine(*program.machine.copyEngine()), prefetch(prefetch),
-      signals(signals), copyingWarps(copyingWarps) {}
+      signals(signals) {}
 
 void EngineRing::makeSignals() {
   forEachSignal([&](Signal kind, Value *address) {
-    engine.makeSignal(builder, address, kind == Signal::Full ? copyingWarps : 1U << program.geometry.threads.warpBits);
+    engine.makeSignal(builder, address,
+                      kind == Signal::Full ? prefetch.loads.size() : 1U << program.geometry.threads.warpBits);
   });
 }
 
@@ -22,8 +23,6 @@ Value *EngineRing::signal(Signal kind, Value *slot) {
   Value *first = builder.CreatePtrAdd(signals, builder.getInt32(kind == Signal::Full ? 0 : signalBytes(prefetch) / 2));
   return builder.CreatePtrAdd(first, builder.CreateMul(slot, builder.getInt32(CopyEngine::kSignalBytes)));
 }
-
-Value *EngineRing::isCopyingWarp() { return builder.CreateICmpULT(program.warp(), builder.getInt32(copyingWarps)); }
 
 void EngineRing::forEachSignal(llvm::function_ref<void(Signal, Value *)> action) {
   program.when(builder.CreateICmpULT(program.thread(), builder.getInt32(prefetch.slots)), [&] {
@@ -40,13 +39,8 @@ void EngineRing::waitUntilFree(RingPlace place) {
   engine.wait(builder, signal(Signal::Free, place.slot), builder.CreateXor(place.isOddTurn, 1));
 }
 
-Value *EngineRing::areBoxes() {
-  return builder.CreateAnd(llvm::map_to_vector(
-      prefetch.loads, [&](const PrefetchedLoad &load) { return scalar(program.plan.boxes.at(load.op).guard); }));
-}
-
-void EngineRing::copy(size_t load, Value *destination, Value *full, Value *leader) {
-  const Box &box = program.plan.boxes.at(prefetch.loads[load].op);
+EngineRing::Coordinates EngineRing::locate(size_t load) {
+  const Box &box = boxOf(load);
   llvm::Type *wide = builder.getInt64Ty(), *word = builder.getInt32Ty();
   unsigned bytes = box.elementBytes(), panel = box.panelWidth();
   Value *rowsOff = builder.CreateSub(builder.getInt32(box.height()), scalar(box.rows));
@@ -60,37 +54,28 @@ void EngineRing::copy(size_t load, Value *destination, Value *full, Value *leade
                                   (1U << Box::kFarBits) - 1);
   Value *far = builder.CreateTrunc(builder.CreateLShr(offset, Box::kPieceBits + Box::kFarBits), word);
 
+  Coordinates panels;
   for (unsigned column = 0; column < box.width(); column += panel) {
     Value *end = builder.getInt32(column + panel);
     Value *keptEnd = builder.CreateBinaryIntrinsic(llvm::Intrinsic::umin, end, scalar(box.columns));
     Value *pieces = builder.CreateLShr(keptEnd, Box::kPieceBits - llvm::Log2_32(bytes));
-    engine.copy(builder, builder.CreatePtrAdd(destination, builder.getInt32(column * box.height() * bytes)),
-                program.tensorMap(*prefetch.firstMap + load),
-                {builder.CreateSub(end, keptEnd), rowsOff, builder.CreateAdd(near, pieces), far}, full, leader);
+    panels.push_back({builder.CreateSub(end, keptEnd), rowsOff, builder.CreateAdd(near, pieces), far});
   }
+  return panels;
 }
 
-void EngineRing::fill(RingPlace place, llvm::ArrayRef<Value *> destinations, Value *predicate) {
-  program.when(program.both(predicate, isCopyingWarp()), [&] {
-    waitUntilFree(place);
-    Value *full = signal(Signal::Full, place.slot);
-    for (unsigned warp = 0; warp < copyingWarps; ++warp) {
-      program.when(builder.CreateICmpEQ(program.warp(), builder.getInt32(warp)), [&] {
-        auto share = llvm::filter_to_vector(llvm::seq(destinations.size()),
-                                            [&](size_t load) { return load % copyingWarps == warp; });
-        unsigned bytes = 0;
-        for (size_t load : share)
-          bytes += program.plan.boxes.at(prefetch.loads[load].op).bytes();
-        Value *leader = engine.electLane(builder);
-        engine.arrive(builder, full, leader, bytes);
-        for (size_t load : share)
-          copy(load, destinations[load], full, leader);
-      });
-    }
-  });
+void EngineRing::fill(size_t load, RingPlace place, Value *destination) {
+  Coordinates coordinates = locate(load);
+  waitUntilFree(place);
+  Value *full = signal(Signal::Full, place.slot), *leader = engine.electLane(builder);
+  unsigned bytes = boxOf(load).bytes();
+  engine.arrive(builder, full, leader, bytes);
+  for (auto [panel, at] : llvm::enumerate(coordinates))
+    engine.copy(builder, builder.CreatePtrAdd(destination, builder.getInt32(panel * bytes / coordinates.size())),
+                program.tensorMap(*prefetch.firstMap + load), at, full, leader);
 }
 
-void EngineRing::callFull(Value *slot) { arriveAsWarp(signal(Signal::Full, slot), isCopyingWarp()); }
+void EngineRing::callFull(Value *slot, Value *predicate) { arriveAsWarp(signal(Signal::Full, slot), predicate); }
 
 void EngineRing::release(Value *slot, Value *predicate) { arriveAsWarp(signal(Signal::Free, slot), predicate); }
 

@@ -20,34 +20,35 @@ public:
     return uint64_t{2} * prefetch.slots * CopyEngine::kSignalBytes;
   }
 
-  /// The first `copyingWarps` warps fill it, and each arrives once at a full signal.
-  EngineRing(Program &program, const Prefetch &prefetch, llvm::Value *signals, unsigned copyingWarps);
+  EngineRing(Program &program, const Prefetch &prefetch, llvm::Value *signals);
 
   /// A barrier must lie between each of these and any use of the ring.
   void makeSignals();
   void dropSignals();
 
-  /// Whether the engine can do the loads of the iteration whose producer has just run.
-  llvm::Value *areBoxes();
-  /// Where `predicate` holds, waits until the slot is free, and starts the copies to `destinations`. All predicates may
-  /// be null.
-  void fill(RingPlace place, llvm::ArrayRef<llvm::Value *> destinations, llvm::Value *predicate);
-  /// For threads that copy the tiles themselves.
+  /// These two speak of the iteration whose producer has just run. One warp for each load fills a slot once it is free.
+  llvm::Value *isBox(size_t load) const { return scalar(boxOf(load).guard); }
+  void fill(size_t load, RingPlace place, llvm::Value *destination);
+  /// The halves of `fill` that remain where threads copy a tile themselves.
   void waitUntilFree(RingPlace place);
-  void callFull(llvm::Value *slot);
+  void callFull(llvm::Value *slot, llvm::Value *predicate);
 
   void waitUntilFull(RingPlace place);
-  /// Says that the warp has finished with `slot`, where `predicate` holds.
+  /// Says that the warp has finished with `slot`, where `predicate` holds. All predicates may be null.
   void release(llvm::Value *slot, llvm::Value *predicate);
   void arriveAsWarp(llvm::Value *signal, llvm::Value *predicate);
 
 private:
   enum class Signal : uint8_t { Full, Free };
 
+  /// For each copy of one load, its place in the tensor map.
+  using Coordinates = llvm::SmallVector<std::array<llvm::Value *, 4>, 4>;
+
+  Coordinates locate(size_t load);
   llvm::Value *signal(Signal kind, llvm::Value *slot);
-  llvm::Value *isCopyingWarp();
+
   void forEachSignal(llvm::function_ref<void(Signal, llvm::Value *)> action);
-  void copy(size_t load, llvm::Value *destination, llvm::Value *full, llvm::Value *leader);
+  const Box &boxOf(size_t load) const { return program.plan.boxes.at(prefetch.loads[load].op); }
   llvm::Value *scalar(mlir::Value value) const { return program.registersOf(value).front(); }
 
   Program &program;
@@ -55,7 +56,6 @@ private:
   const CopyEngine &engine;
   const Prefetch &prefetch;
   llvm::Value *signals;
-  unsigned copyingWarps;
 };
 
 } // namespace prong

@@ -16,10 +16,6 @@ Value *LoopFeed::slotAddress(size_t load, Value *slot) {
   return builder.CreatePtrAdd(rings[load], builder.CreateMul(slot, builder.getInt32(prefetch.loads[load].slotBytes)));
 }
 
-Values LoopFeed::slotAddresses(Value *slot) {
-  return llvm::map_to_vector(llvm::seq(rings.size()), [&](size_t load) { return slotAddress(load, slot); });
-}
-
 RingPlace LoopFeed::placeAfter(RingPlace place) {
   if (prefetch.slots == 1)
     return place;

@@ -29,7 +29,7 @@ public:
 
 protected:
   llvm::Value *slotAddress(size_t load, llvm::Value *slot);
-  Values slotAddresses(llvm::Value *slot);
+
   RingPlace placeAfter(RingPlace place);
   /// Lets the body find the tiles in `slot`.
   void bindLoads(llvm::Value *slot);

@@ -31,15 +31,21 @@ bool LoopPipeline::fillsLate() const {
 
 /// The threads copy a tile themselves if it is no box, as when its rows wrap around.
 void LoopPipeline::copyBoxes() {
-  Values slots = slotAddresses(state.place.slot);
-  Value *areBoxes = engine->areBoxes();
-  engine->fill(state.place, slots, builder.CreateAnd(state.exists, areBoxes));
+  auto loads = llvm::seq(prefetch.loads.size());
+  Values slots = llvm::map_to_vector(loads, [&](size_t load) { return slotAddress(load, state.place.slot); });
+  Value *areBoxes = builder.CreateAnd(llvm::map_to_vector(loads, [&](size_t load) { return engine->isBox(load); }));
+  Value *isCopyingWarp = builder.CreateICmpULT(program.warp(), builder.getInt32(loads.size()));
+  program.when(builder.CreateAnd({state.exists, areBoxes, isCopyingWarp}), [&] {
+    for (size_t load : loads)
+      program.when(builder.CreateICmpEQ(program.warp(), builder.getInt32(load)),
+                   [&] { engine->fill(load, state.place, slots[load]); });
+  });
   Value *fallsBack = builder.CreateAnd(state.exists, builder.CreateNot(areBoxes));
   state.hasFallenBack = builder.CreateOr(state.hasFallenBack, fallsBack);
   program.when(state.hasFallenBack, [&] {
     program.when(fallsBack, [&] {
       engine->waitUntilFree(state.place);
-      engine->callFull(state.place.slot);
+      engine->callFull(state.place.slot, isCopyingWarp);
       for (auto [load, slot] : llvm::zip_equal(prefetch.loads, slots)) {
         program.setLocation(load.op);
         if (!load.isAsync)
@@ -115,10 +121,7 @@ llvm::FailureOr<Values> LoopPipeline::start() {
   if (prefetch.firstMap) {
     buffers.push_back(program.allocate(EngineRing::signalBytes(prefetch)));
     program.barriers.before(buffers.back().write());
-    engine
-        .emplace(program, prefetch, program.addressOf(buffers.back()),
-                 std::min<unsigned>(prefetch.loads.size(), CopyEngine::kProducerWarps))
-        .makeSignals();
+    engine.emplace(program, prefetch, program.addressOf(buffers.back())).makeSignals();
     program.machine.copyEngine()->publish(builder);
     program.barriers.synchronize();
   } else {

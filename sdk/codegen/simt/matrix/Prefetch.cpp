@@ -171,7 +171,8 @@ void giveToEngine(scf::ForOp loop, KernelPlan &plan) {
   }
   // Warps that issue their instructions together cannot drift apart, so they gain only what the addresses cost.
   bool isOneGroup = plan.matrices.front().second.instruction->c.warps.size() == plan.geometry.threads.warpBits;
-  if (!isReadDirectly || (isOneGroup && keepsAddresses && !needsEngine) || maps.size() > PRONG_MAX_TENSOR_MAPS)
+  if (!isReadDirectly || (isOneGroup && keepsAddresses && !needsEngine) || maps.size() > PRONG_MAX_TENSOR_MAPS ||
+      prefetch.loads.size() > size_t{1} << plan.geometry.threads.warpBits)
     return;
   prefetch.firstMap = std::exchange(plan.tensorMaps, maps).size();
 

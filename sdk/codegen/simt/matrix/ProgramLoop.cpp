@@ -53,30 +53,32 @@ llvm::LogicalResult ProgramLoop::forEachProgram(Value *first, unsigned stride, c
   return llvm::success();
 }
 
-/// For tiles that are no boxes. Each of the producer's threads stands in for some of a group's.
-void ProgramLoop::copyByThreads(RingPlace to) {
+/// For a tile that is no box. The warp stands in for each of a group's.
+void ProgramLoop::copyByThreads(size_t number, RingPlace to) {
   ring->waitUntilFree(to);
-  LoopRange shares{builder.getInt32(0), builder.getInt32(program.geometry.threads.count()),
-                   builder.getInt32(plan.producerThreads), false, true};
-  emitFor(builder, shares, [&](Value *first) {
-    llvm::SaveAndRestore standIn(program.bindings.thread, builder.CreateAdd(first, program.thread()));
-    for (auto [load, slot] : llvm::zip_equal(prefetch.loads, slotAddresses(to.slot)))
-      copyOneByOne(program, load.op, slot, load.layout, load.isAsync ? 1 : 4);
+  const PrefetchedLoad &load = prefetch.loads[number];
+  unsigned lanes = 1U << program.geometry.threads.laneBits;
+  LoopRange warps{builder.getInt32(0), builder.getInt32(program.geometry.threads.count()), builder.getInt32(lanes),
+                  false, true};
+  emitFor(builder, warps, [&](Value *first) {
+    llvm::SaveAndRestore standIn(program.bindings.thread,
+                                 builder.CreateAdd(first, builder.CreateAnd(program.thread(), lanes - 1)));
+    copyOneByOne(program, load.op, slotAddress(number, to.slot), load.layout, load.isAsync ? 1 : 4);
   });
   engine.publish(builder);
-  ring->callFull(to.slot);
+  ring->callFull(to.slot, nullptr);
 }
 
-llvm::LogicalResult ProgramLoop::emitProducer() {
+/// Each load has a warp of its own, as one could not keep up with the matrix units.
+llvm::LogicalResult ProgramLoop::emitProducer(size_t load) {
   auto iterate = [&](Value *index, llvm::ArrayRef<Value *> carried) -> llvm::FailureOr<Values> {
     RingPlace to{carried[0], carried[1]};
     llvm::FailureOr<Values> next = lowerProducer(index, carried.drop_front(2));
     if (llvm::failed(next))
       return llvm::failure();
-    program.setLocation(prefetch.loads.front().op);
-    std::ignore = emitIf(
-        builder, ring->areBoxes(), [&] { return ring->fill(to, slotAddresses(to.slot), nullptr), Values(); },
-        [&] { return copyByThreads(to), Values(); });
+    program.setLocation(prefetch.loads[load].op);
+    auto byEngine = [&] { return ring->fill(load, to, slotAddress(load, to.slot)), Values(); };
+    std::ignore = emitIf(builder, ring->isBox(load), byEngine, [&] { return copyByThreads(load, to), Values(); });
     to = placeAfter(to);
     next->insert(next->begin(), {to.slot, to.isOddTurn});
     return next;
@@ -127,8 +129,7 @@ llvm::LogicalResult ProgramLoop::emit(llvm::function_ref<llvm::LogicalResult()> 
     offset += load.slotBytes * prefetch.slots;
   }
   ThreadShape threads = program.geometry.threads;
-  ring.emplace(program, prefetch, builder.CreatePtrAdd(program.commonShared(), builder.getInt32(offset)),
-               plan.producerThreads >> threads.laneBits);
+  ring.emplace(program, prefetch, builder.CreatePtrAdd(program.commonShared(), builder.getInt32(offset)));
   Value *isProducer = builder.CreateICmpEQ(program.group(), builder.getInt32(plan.groups));
   program.when(isProducer, [&] {
     ring->makeSignals();
@@ -148,7 +149,9 @@ llvm::LogicalResult ProgramLoop::emit(llvm::function_ref<llvm::LogicalResult()> 
   bool works = true;
   auto asProducer = [&] {
     engine.resizeRegisters(builder, plan.producerRegisters, /*grows=*/false);
-    works &= llvm::succeeded(emitProducer());
+    for (size_t load = 0; load < prefetch.loads.size(); ++load)
+      program.when(builder.CreateICmpEQ(program.warp(), builder.getInt32(load)),
+                   [&] { works = works && llvm::succeeded(emitProducer(load)); });
     return Values();
   };
   auto asGroup = [&] {

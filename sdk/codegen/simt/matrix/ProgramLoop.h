@@ -31,8 +31,8 @@ private:
 
   ProgramIds advance(ProgramIds ids, llvm::Value *turns);
   llvm::LogicalResult forEachProgram(llvm::Value *first, unsigned stride, const Values &initial, Step step);
-  llvm::LogicalResult emitProducer();
-  void copyByThreads(RingPlace to);
+  llvm::LogicalResult emitProducer(size_t load);
+  void copyByThreads(size_t number, RingPlace to);
   RingPlace afterRuns(RingPlace from, llvm::Value *runs);
   llvm::Value *turnOf(llvm::Value *group);
 

@@ -66,7 +66,7 @@ std::optional<KernelPlan> planPersistence(tt::FuncOp kernel, const KernelPlan &p
   // With fewer sums one group cannot keep the matrix units busy. And a longer ring only lets blocks drift apart, so
   // that they share less in the cache.
   constexpr unsigned kOtherRegisters = 40, kProducerRegisters = 40, kMostRegisters = 232, kMostSlots = 12;
-  constexpr unsigned kFewestSums = 128, kRingBytes = 160 << 10;
+  constexpr unsigned kFewestSums = 128 * 128, kRingBytes = 160 << 10;
   if (plan.prefetches.size() != 1 || traitsOf(kernel).tiesGeometry())
     return std::nullopt;
   const auto &[op, prefetch] = *plan.prefetches.begin();
@@ -74,7 +74,8 @@ std::optional<KernelPlan> planPersistence(tt::FuncOp kernel, const KernelPlan &p
   unsigned threads = plan.geometry.threads.count(), sums = sumsInThread(loop, plan);
   // Where tiles are often no boxes, all threads are needed to copy them.
   auto isOftenNoBox = [&](const PrefetchedLoad &load) { return load.isAsync && !plan.boxes.at(load.op).isAlmostSure; };
-  if (loop->getParentOp() != kernel || !prefetch.firstMap || prefetch.overlapped.empty() || sums < kFewestSums ||
+  if (loop->getParentOp() != kernel || !prefetch.firstMap || prefetch.overlapped.empty() ||
+      sums * threads < kFewestSums || prefetch.loads.size() > CopyEngine::kProducerWarps ||
       llvm::any_of(prefetch.loads, isOftenNoBox))
     return std::nullopt;
   std::optional<SmallVector<Operation *>> head = findHead(loop, plan);
@@ -93,7 +94,7 @@ std::optional<KernelPlan> planPersistence(tt::FuncOp kernel, const KernelPlan &p
     if (all > limits.threadsPerBlock || persistence.groupRegisters < std::max(sums + kOtherRegisters, atLaunch) ||
         others > limits.sharedBytes)
       continue;
-    uint64_t wanted = std::max<uint64_t>(kRingBytes / prefetch.slotBytes(), 3);
+    uint64_t wanted = std::max<uint64_t>(kRingBytes / prefetch.slotBytes(), 4);
     unsigned slots = std::min<uint64_t>({wanted, (limits.sharedBytes - others) / prefetch.slotBytes(), kMostSlots});
     if (slots < 3)
       continue;
@@ -125,7 +126,8 @@ void makeRoomForSecondBlock(KernelPlan &plan, const MachineLimits &limits) {
     uint64_t fixed = homes + Home::kAlignment;
     for (const Prefetch &other : llvm::make_second_range(plan.prefetches))
       fixed -= other.slotBytes();
-    unsigned count = prefetch.stages;
+    // An iteration outlasts a copy, and two slots take the least reckoning.
+    unsigned count = prefetch.covering ? 2 : prefetch.stages;
     while (count >= 2 && limits.blocksThatFit(fixed + count * prefetch.slotBytes()) < 2)
       --count;
     if (count < 2)
