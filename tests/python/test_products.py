@@ -112,6 +112,22 @@ def test_wrapped_rows_are_skipped_only_if_nothing_sees_them(target, how, first):
     assert how not in ("%", "where") or persists(target, kernel)
 
 
+def test_rows_that_wrap_in_one_iteration_are_stored_in_the_next(target):
+    @triton.jit
+    def kernel(a, b, c, m, steps):
+        total = tl.zeros((64, 64), tl.float32)
+        for step in range(steps):
+            rows, columns = (steps - 1 - step) * 64 + tl.arange(0, 64), tl.arange(0, 64)[None, :]
+            left = tl.load(a + (rows % m)[:, None] * 64 + columns)
+            total = tl.dot(left, tl.load(b + step * 4096 + offsets_2d(64, 64)), total)
+            tl.store(c + rows[:, None] * 64 + columns, total, (rows < m)[:, None])
+
+    a, b, c = matrix((80, 64)), matrix((2, 64, 64), 1), aligned(np.zeros((80, 64), np.float32))
+    kernel[(1,)](a, b, c, 80, 2)
+    first = product(a[np.arange(64, 128) % 80], b[0])
+    assert_array_equal(c, np.concatenate([first + product(a[:64], b[1]), first[:16]]))
+
+
 @triton.jit
 def attend(q, k, v, out, length, scale, projection=None, D: tl.constexpr = 16, M: tl.constexpr = 64):
     queries = tl.load(q + offsets_2d(M, D))

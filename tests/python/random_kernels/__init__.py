@@ -3,7 +3,7 @@
 program     a kernel as a tree, and its text
 builder     variables, arguments and scopes
 windows     addresses and masks
-expressions, statements and generator build on those in turn
+expressions, statements, products and generator build on those in turn
 tiles       the values of the reference, which know where they are undefined
 reference   runs a kernel's text on NumPy, and finds races
 running     runs it through Prong, between guard bytes, and compares

@@ -5,14 +5,14 @@ import itertools
 
 import numpy as np
 
+from .products import ProductBuilder
 from .program import Type, constant, node
 from .reference import evaluate
-from .statements import StatementBuilder
 from .tiles import Undefined
 from .windows import FLAG, along
 
 
-class Generator(StatementBuilder):
+class Generator(ProductBuilder):
     def mixed(self):
         for _ in range(self.pick(0, 1, 2, 3)):
             self.statement()
@@ -183,7 +183,7 @@ class Generator(StatementBuilder):
 
 def generate(seed):
     """A kernel that has one right result, most of which is known; and that result."""
-    theme = "matrix" if seed % 5 == 3 else {19: "large", 7: "flat"}.get(seed % 20, "mixed")
+    theme = "matrix" if seed % 5 == 3 else {19: "large", 7: "flat", 11: "tiled_product"}.get(seed % 20, "mixed")
     for attempt in itertools.count():
         generator = Generator(seed, attempt)
         getattr(generator, theme)()

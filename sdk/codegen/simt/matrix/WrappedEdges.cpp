@@ -41,6 +41,11 @@ struct Limit {
     return {vectorBehind({index, axis}), scalarBehind(bound)};
   }
   bool operator==(const Limit &) const = default;
+
+  bool variesIn(scf::ForOp loop) const {
+    auto bound = dyn_cast<Value>(scalar);
+    return !loop.isDefinedOutsideOfLoop(vector) || (bound && !loop.isDefinedOutsideOfLoop(bound));
+  }
 };
 
 /// Whether `mask` is false wherever `limit` is.
@@ -75,6 +80,9 @@ bool areUnused(Along tile, const Limit &limit) {
       } else if (auto trans = dyn_cast<tt::TransOp>(op)) {
         derived.insert({trans, llvm::find(trans.getOrder(), axis) - trans.getOrder().begin()});
       } else if (isa<scf::YieldOp>(op) && (loop || isa<scf::IfOp>(op->getParentOp()))) {
+        // The next iteration would mask its stores by another limit.
+        if (loop && limit.variesIn(loop))
+          return false;
         derived.insert({op->getParentOp()->getResult(number), axis});
         if (loop)
           derived.insert({loop.getRegionIterArg(number), axis});
