@@ -3,6 +3,7 @@ prong_add_compiler_library(prong_analysis
     AffineForms.cpp
     ArithmeticFacts.cpp
     CarryOffsets.cpp
+    Combiners.cpp
     DataFlow.cpp
     Facts.cpp
     Footprints.cpp

@@ -1,6 +1,7 @@
 // Reductions and scans. A vector covers part of the axis, or one step of it across the axes inside; the rest of the
 // axis is the innermost loop, which carries its state in registers.
 
+#include "sdk/codegen/analysis/Combiners.h"
 #include "sdk/codegen/loops/Evaluator.h"
 #include "sdk/codegen/loops/Shuffles.h"
 #include "sdk/codegen/loops/Stages.h"
@@ -55,21 +56,9 @@ Values combineUnlessFirst(Tiles &tiles, Region &combiner, llvm::Value *chunk, Ar
 }
 
 /// The neutral element of a combiner that is one op, or null.
-llvm::Constant *neutralElement(Tiles &tiles, Region &combiner) {
-  Block &body = combiner.front();
-  Operation &op = body.front();
-  if (body.getNumArguments() != 2 || !llvm::hasNItems(body, 2) || op.getNumOperands() != 2 ||
-      !std::is_permutation(op.operand_begin(), op.operand_end(), body.args_begin()) ||
-      body.getTerminator()->getOperand(0).getDefiningOp() != &op)
-    return nullptr;
-  Type type = body.getArgument(0).getType();
-  TypedAttr neutral =
-      llvm::TypeSwitch<Operation *, TypedAttr>(&op)
-          .Case([&](arith::AddFOp) { return FloatAttr::get(type, -0.0); })
-          .Case<arith::MulFOp, arith::MaxNumFOp, arith::MinNumFOp, arith::MaximumFOp, arith::MinimumFOp, arith::AddIOp,
-                arith::MulIOp, arith::AndIOp, arith::OrIOp, arith::XOrIOp, arith::MaxSIOp, arith::MinSIOp,
-                arith::MaxUIOp, arith::MinUIOp>([&](auto) { return arith::getNeutralElement(&op).value_or(nullptr); })
-          .Default(nullptr);
+llvm::Constant *neutralElement(Tiles &tiles, tt::ReduceOp op) {
+  Operation *combiner = commutativeCombiner(op);
+  TypedAttr neutral = combiner ? neutralElementOf(combiner) : nullptr;
   return neutral ? tiles.emitter.constant(neutral) : nullptr;
 }
 
@@ -127,7 +116,7 @@ void lowerReduce(Tiles &tiles, tt::ReduceOp op) {
   for (Value result : llvm::make_filter_range(op.getResults(), isTile))
     resultHomes.push_back(tiles.allocate(result.getType()));
 
-  llvm::Constant *neutral = walk.chunks > 1 ? neutralElement(tiles, combiner) : nullptr;
+  llvm::Constant *neutral = walk.chunks > 1 ? neutralElement(tiles, op) : nullptr;
   Values initial = neutral ? Values{widen(builder, neutral, lanes)} : poisonFor(tiles, op.getSrcs(), lanes);
   // Where a costly row ends in one repeated value, only the first vector of that is computed.
   llvm::Value *constantFrom = walk.axis + 1 == shape.size() && walk.chunks >= 16 && inputs.cost > 0

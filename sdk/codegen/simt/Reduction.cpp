@@ -1,5 +1,6 @@
 #include "sdk/codegen/simt/Reduction.h"
 
+#include "sdk/codegen/analysis/Combiners.h"
 #include "sdk/codegen/layout/Views.h"
 #include "sdk/codegen/simt/Elements.h"
 
@@ -8,14 +9,6 @@ namespace prong {
 /// Reading this many partial results is quicker than shuffling them.
 constexpr unsigned kPartialBitsPerThread = 3;
 constexpr unsigned kChainBits = 5;
-
-mlir::Operation *commutativeCombiner(tt::ReduceOp op) {
-  mlir::Block &body = op.getCombineOp().front();
-  bool isOneOp = body.getOperations().size() == 2 && body.front().hasTrait<mlir::OpTrait::IsCommutative>() &&
-                 llvm::equal(body.front().getOperands(), body.getArguments()) &&
-                 llvm::equal(body.getTerminator()->getOperands(), body.front().getResults());
-  return isOneOp ? &body.front() : nullptr;
-}
 
 /// Combines away the bases of registers that lie on `axis`, a mask of index bits.
 static void reduceWithinThread(Elements &elements, BitVector32 axis, Combiner &combine) {

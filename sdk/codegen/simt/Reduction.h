@@ -8,7 +8,4 @@ namespace prong {
 /// through shared memory once, and every warp finishes the job for itself. All holders of a result get the same bits.
 llvm::LogicalResult lowerReduce(Program &program, tt::ReduceOp op);
 
-/// The op, if the combiner is just one, and swapping its two sides never changes a bit of the result. Otherwise null.
-mlir::Operation *commutativeCombiner(tt::ReduceOp op);
-
 } // namespace prong

@@ -1,8 +1,8 @@
 #include "sdk/codegen/simt/rewrite/RunningTotals.h"
 
 #include "core/ir/Encoding.h"
+#include "sdk/codegen/analysis/Combiners.h"
 #include "sdk/codegen/layout/Views.h"
-#include "sdk/codegen/simt/Reduction.h"
 
 using namespace mlir;
 
@@ -16,19 +16,10 @@ struct RunningTotal {
   TypedAttr neutral;
 };
 
-/// Null for an op that may not be regrouped.
-TypedAttr neutralElementOf(Operation *op) {
-  using namespace mlir::arith;
+/// Sums of narrow floats would lose too much in another order, and products of floats could overflow.
+bool mayRegroup(Operation *op) {
   auto floatType = dyn_cast<FloatType>(op->getResult(0).getType());
-  if (isa<AddFOp>(op))
-    return floatType.getWidth() >= 32 ? FloatAttr::get(floatType, -0.0) : nullptr;
-  bool isExact = isa<AddIOp, AndIOp, OrIOp, XOrIOp, MaxSIOp, MaxUIOp, MinSIOp, MinUIOp, MaxNumFOp, MinNumFOp,
-                     MaximumFOp, MinimumFOp>(op);
-  if (!isExact || (floatType && floatType.getWidth() < 16))
-    return nullptr;
-  if (isa<MaxNumFOp, MinNumFOp>(op))
-    return FloatAttr::get(floatType, APFloat::getNaN(floatType.getFloatSemantics()));
-  return getNeutralElement(op).value_or(nullptr);
+  return !isa<arith::MulFOp>(op) && (!floatType || floatType.getWidth() >= (isa<arith::AddFOp>(op) ? 32 : 16));
 }
 
 std::optional<RunningTotal> findRunningTotal(scf::ForOp loop, BlockArgument total) {
@@ -44,7 +35,8 @@ std::optional<RunningTotal> findRunningTotal(scf::ForOp loop, BlockArgument tota
       !getLayout(cast<RankedTensorType>(reduce->getOperandTypes()[0]))->isPermutation())
     return std::nullopt;
   Operation *combiner = commutativeCombiner(reduce);
-  TypedAttr neutral = combiner && combiner->getName() == update->getName() ? neutralElementOf(combiner) : nullptr;
+  bool fits = combiner && combiner->getName() == update->getName() && mayRegroup(combiner);
+  TypedAttr neutral = fits ? neutralElementOf(combiner) : nullptr;
   if (!neutral)
     return std::nullopt;
   return RunningTotal{total, llvm::to_vector(llvm::reverse(steps)), neutral};
