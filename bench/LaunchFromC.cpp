@@ -3,6 +3,7 @@
 //     prong_launch_from_c add.ttir cpu
 //     prong_launch_from_c add.ttir cuda [DRIVER_LIBRARY]
 
+#include "plugins/nvidia/runtime/DriverApi.h"
 #include "prong/prong.h"
 #include "prong/sdk/Artifact.h"
 #include "prong/sdk/EvaluatePlan.h"
@@ -48,19 +49,19 @@ auto driverFunction(void *driver, const char *name) {
 
 double timeDriver(const char *library, prong_device *device, const sdk::Artifact &artifact,
                   const prong_launch &launch) {
+  using Config = nvidia::cuda::LaunchConfig;
   void *driver = dlopen(library, RTLD_NOW), *module = nullptr, *function = nullptr;
   driverFunction<void **, const void *>(driver, "cuModuleLoadData")(&module, artifact.sections.at("cubin").c_str());
   driverFunction<void **, void *, const char *>(driver, "cuModuleGetFunction")(&function, module,
                                                                                artifact.plan.entry.c_str());
-  auto launchKernel = driverFunction<void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
-                                     void *, void **, void **>(driver, "cuLaunchKernel");
+  auto launchKernel = driverFunction<const Config *, void *, void **, void **>(driver, "cuLaunchKernelEx");
+  const Config config{.grid = {1, 1, 1},
+                      .block = {artifact.plan.threadsPerBlock, 1, 1},
+                      .sharedBytes = static_cast<unsigned>(artifact.plan.sharedBytes)};
   sdk::LaunchResources none;
   sdk::LaunchFrame frame;
   sdk::evaluatePlan(artifact.plan, launch, none, frame);
-  return microseconds(device, [&] {
-    launchKernel(function, 1, 1, 1, artifact.plan.threadsPerBlock, 1, 1, artifact.plan.sharedBytes, nullptr,
-                 frame.pointers.data(), nullptr);
-  });
+  return microseconds(device, [&] { launchKernel(&config, function, frame.pointers.data(), nullptr); });
 }
 
 void measure(const char *file, const char *target, const char *library) {
@@ -93,7 +94,7 @@ void measure(const char *file, const char *target, const char *library) {
   ours = std::min(ours, timeProng());
   std::cout << "prong_kernel_launch on " << target << ": " << ours << " us\n";
   if (raw > 0) {
-    std::cout << "cuLaunchKernel: " << raw << " us, so Prong adds " << ours - raw << " us\n";
+    std::cout << "cuLaunchKernelEx: " << raw << " us, so Prong adds " << ours - raw << " us\n";
   }
 }
 

@@ -15,10 +15,11 @@ else()
 endif()
 set(package ${PROJECT_BINARY_DIR}/python/prong)
 
-nanobind_add_module(prong_python NOMINSIZE NB_SUPPRESS_WARNINGS
+nanobind_add_module(prong_python LTO NOMINSIZE NB_SUPPRESS_WARNINGS
                     native/Attributes.cpp native/CallKey.cpp native/Dispatcher.cpp native/Handles.cpp
                     native/Launcher.cpp native/Memory.cpp native/Module.cpp native/QuickPath.cpp native/Staging.cpp
                     native/TorchTensors.cpp native/TunedDispatcher.cpp)
+target_compile_options(prong_python PRIVATE -fno-plt)
 target_compile_definitions(prong_python PRIVATE PRONG_PREFIX="${prefix}")
 target_link_libraries(prong_python PRIVATE prong prong_sdk)
 set_target_properties(prong_python PROPERTIES

@@ -205,7 +205,7 @@ private:
   /// The sizes of a grid, which may be a function of the arguments by name.
   nb::object evaluate(nb::handle grid, const Arguments &arguments) const {
     nb::object sizes = nb::borrow(grid);
-    if (PyCallable_Check(grid.ptr())) {
+    if (!PyTuple_CheckExact(grid.ptr()) && PyCallable_Check(grid.ptr())) {
       nb::dict named;
       for (size_t index = 0; index < parameters.size(); ++index)
         named[parameters[index].name] = arguments[index].value;

@@ -43,9 +43,13 @@ std::optional<Array> Memory::peekTensor(nb::handle value) const {
 }
 
 Array Memory::read(nb::handle value, const std::optional<Array> &peeked, nb::handle label) const {
-  if (!needsExtents)
-    if (std::optional<Array> array = peeked ? peeked : peek(value))
-      return {.address = array->address, .readOnly = array->readOnly, .isOnHost = isHost};
+  auto placed = [&](const Array &array) {
+    return Array{.address = array.address, .readOnly = array.readOnly, .isOnHost = isHost};
+  };
+  if (!needsExtents && peeked)
+    return placed(*peeked);
+  if (std::optional<Array> array = needsExtents ? std::nullopt : peek(value))
+    return placed(*array);
   nb::object found = locate(value, label);
   return {nb::cast<uint64_t>(found[0]), nb::cast<bool>(found[1]), nb::cast<uint64_t>(found[2]),
           nb::cast<uint64_t>(found[3]), nb::cast<bool>(found[4])};

@@ -159,12 +159,7 @@ void CudaKernel::start(cuda::Function function, const prong_launch &launch) {
   sdk::LaunchFrame frame;
   sdk::evaluatePlan(plan, launch, resources, frame);
   const cuda::LaunchConfig config = configOf(frame.blocks, launch.stream);
-  const auto [x, y, z] = frame.blocks;
-  const Status status =
-      attributes.empty()
-          ? driver.launchKernel.attempt(function, x, y, z, plan.threadsPerBlock, 1, 1, config.sharedBytes,
-                                        launch.stream, frame.pointers.data(), nullptr)
-          : driver.launchKernelEx.attempt(&config, function, frame.pointers.data(), nullptr);
+  const Status status = driver.launchKernelEx.attempt(&config, function, frame.pointers.data(), nullptr);
   if (status != Status::Success) [[unlikely]]
     explainFailure(status, function, frame.blocks);
 }
@@ -186,7 +181,7 @@ void CudaKernel::explainFailure(Status status, cuda::Function function, const st
        {std::pair(1, DeviceAttribute::MaxGridDimY), std::pair(2, DeviceAttribute::MaxGridDimZ)})
     if (const uint32_t limit = driver.attribute(device, bound); blocks[axis] > limit)
       throw sdk::Error::outOfResources("blocks on axis " + std::to_string(axis), blocks[axis], limit);
-  driver.fail(status, attributes.empty() ? driver.launchKernel.name : driver.launchKernelEx.name);
+  driver.fail(status, driver.launchKernelEx.name);
 }
 
 } // namespace prong::nvidia

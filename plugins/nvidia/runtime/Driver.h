@@ -50,9 +50,6 @@ public:
       this, "cuOccupancyMaxActiveBlocksPerMultiprocessor"};
   Entry<int *, cuda::Function, const cuda::LaunchConfig *> occupancyMaxActiveClusters{this,
                                                                                       "cuOccupancyMaxActiveClusters"};
-  Entry<cuda::Function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, cuda::Stream, void **,
-        void **>
-      launchKernel{this, "cuLaunchKernel"};
   Entry<const cuda::LaunchConfig *, cuda::Function, void **, void **> launchKernelEx{this, "cuLaunchKernelEx"};
   Entry<void *, cuda::TensorMapDataType, uint32_t, void *, const uint64_t *, const uint64_t *, const uint32_t *,
         const uint32_t *, cuda::TensorMapInterleave, cuda::TensorMapSwizzle, cuda::TensorMapL2Promotion,

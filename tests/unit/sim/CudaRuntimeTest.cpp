@@ -107,7 +107,7 @@ TEST_F(CudaRuntimeTest, LaunchFollowsThePlanInTwoCalls) {
   launch(*kernel, x);
   cuda.calls.clear();
   launch(*kernel, x, 10, 3);
-  EXPECT_THAT(cuda.calls, ElementsAre("cuCtxGetCurrent", "cuLaunchKernel"));
+  EXPECT_THAT(cuda.calls, ElementsAre("cuCtxGetCurrent", "cuLaunchKernelEx"));
   const StandInDriver::Launch &made = cuda.launches.back();
   EXPECT_THAT(made.grid, ElementsAre(3, 3, 1));
   EXPECT_EQ(made.threads, 128);
@@ -185,7 +185,7 @@ TEST_F(CudaRuntimeTest, LoadsAndLaunchesWithScratchDuringCapture) {
   const auto kernel = load();
   cuda.calls.clear();
   launch(*kernel);
-  EXPECT_THAT(cuda.calls, ElementsAre("cuCtxGetCurrent", "cuMemAllocAsync", "cuLaunchKernel", "cuMemFreeAsync"));
+  EXPECT_THAT(cuda.calls, ElementsAre("cuCtxGetCurrent", "cuMemAllocAsync", "cuLaunchKernelEx", "cuMemFreeAsync"));
   EXPECT_NE(cuda.launches.back().parameters[0], 0);
   EXPECT_EQ(cuda.launches.back().parameters[0] % 1024, 0);
   EXPECT_THAT(cuda.allocations, IsEmpty());

@@ -138,10 +138,6 @@ DRIVER_FUNCTION(cuOccupancyMaxActiveBlocksPerMultiprocessor, CurrentContext,
                 (int *count, Module *, int threads, size_t), *count = 2048 / threads)
 DRIVER_FUNCTION(cuOccupancyMaxActiveClusters, CurrentContext, (int *count, Module *, const Config *config),
                 *count = 128 / static_cast<int>(config->attributes[0].value[0]))
-DRIVER_FUNCTION(cuLaunchKernel, CurrentContext,
-                (Module *function, unsigned x, unsigned y, unsigned z, unsigned threadsX, unsigned threadsY,
-                 unsigned threadsZ, unsigned sharedBytes, void *stream, void **parameters, void **),
-                return launch({x, y, z, threadsX, threadsY, threadsZ, sharedBytes, stream}, *function, parameters))
 DRIVER_FUNCTION(cuLaunchKernelEx, CurrentContext, (const Config *config, Module *function, void **parameters, void **),
                 return launch(*config, *function, parameters))
 DRIVER_FUNCTION(cuTensorMapEncodeTiled, CurrentContext,
