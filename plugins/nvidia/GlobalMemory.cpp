@@ -34,8 +34,12 @@ static Values toRegisters(llvm::IRBuilderBase &builder, Value *value) {
 Value *NvidiaMachine::load(Builder &builder, const GlobalAccess &access, Value *other) const {
   using enum tt::CacheModifier;
   std::string modifiers = modifiersOf(access, {CA, CG, CS, CV});
-  if (!access.predicate && modifiers == ".global")
-    return Machine::load(builder, access, other);
+  if (!access.predicate && modifiers == ".global") {
+    Value *loaded = Machine::load(builder, access, other);
+    // Or LLVM would sink the load past any branch before its first use, and start it only then.
+    InlinePtx(builder).emit("", InlinePtx::Effects::Memory);
+    return loaded;
+  }
   InlinePtx ptx(builder);
   Values words = toRegisters(builder, other);
   std::string results = ptx.updated(words), guard = ptx.guard(access.predicate), address = ptx.address(access.pointer);
@@ -113,6 +117,21 @@ Value *NvidiaMachine::atomicUpdate(Builder &builder, tt::AtomicRMWOp op, Value *
   words =
       ptx.emit("atom" + operation + " " + results + ", " + address + ", " + sources + ";", InlinePtx::Effects::Memory);
   return joinVector(builder, element->isFloatTy() ? words : fromWords(builder, words, element));
+}
+
+Value *NvidiaMachine::orderedUpdate(Builder &builder, tt::AtomicRMWOp op, Value *pointer, Value *value) const {
+  // In the order of tt::RMWOp, which starts at 1.
+  constexpr std::array kOperations{"and.b", "or.b",  "xor.b", "add.u", "add.f",
+                                   "max.s", "min.s", "max.u", "min.u", "exch.b"};
+  InlinePtx ptx(builder);
+  std::string result = ptx.result(value->getType()), address = ptx.address(pointer), source = ptx.input(value);
+  return ptx
+      .emit(llvm::formatv("atom.global.{0}.{1}.{2}{3} {4}, {5}, {6};", tt::stringifyMemSyncScope(op.getScope()),
+                          tt::stringifyMemSemantic(op.getSem()),
+                          kOperations[llvm::to_underlying(op.getAtomicRmwOp()) - 1],
+                          value->getType()->getScalarSizeInBits(), result, address, source),
+            InlinePtx::Effects::Memory)
+      .front();
 }
 
 } // namespace prong::nvidia

@@ -1,6 +1,7 @@
 #include "plugins/nvidia/NvidiaBackend.h"
 
 #include "plugins/nvidia/NvidiaMachine.h"
+#include "sdk/codegen/driver/BitcodeLibrary.h"
 #include "sdk/codegen/simt/SimtCompilation.h"
 
 #include "llvm/Support/CommandLine.h"
@@ -16,7 +17,8 @@ constexpr const char *kPtxStage = "ptx";
 /// The lowering's output is nearly clean, and ptxas does its own optimising.
 constexpr llvm::StringLiteral kPasses = "function(sccp,adce,early-cse)";
 /// libdevice asks for the architecture in its code, and is written for an optimiser.
-constexpr llvm::StringLiteral kLibraryPasses = "nvvm-reflect,function(simplifycfg),always-inline,globaldce";
+constexpr llvm::StringLiteral kLibraryPasses = "nvvm-reflect,function(simplifycfg)",
+                              kInlining = "function(simplifycfg),always-inline,globaldce";
 
 MachineSpec machineSpec(const Architecture &architecture) {
   static std::once_flag once;
@@ -61,6 +63,8 @@ sdk::Artifact NvidiaBackend::compile(const sdk::CompileRequest &request) const {
 
     job.link(toolkit.libdevice());
     job.optimize(kLibraryPasses);
+    flattenShortBranches(*job.module);
+    job.optimize(kInlining);
   }
   job.optimize(kPasses);
   job.keepLlvmIr();

@@ -19,6 +19,7 @@ public:
   // Threads.cpp
   MachineLimits limits() const override;
   void markKernel(llvm::Function &function, unsigned threads) const override;
+  void spendRegisters(llvm::Function &function) const override { function.addFnAttr("nvvm.minctasm", "1"); }
   /// With any more than directives, ptxas would not optimise.
   llvm::DICompileUnit::DebugEmissionKind lineTableKind() const override {
     return llvm::DICompileUnit::DebugDirectivesOnly;
@@ -39,6 +40,9 @@ public:
   unsigned atomicVectorLimit(tt::AtomicRMWOp op) const override;
   llvm::Value *atomicUpdate(Builder &builder, tt::AtomicRMWOp op, llvm::Value *pointer,
                             llvm::Value *value) const override;
+  bool canOrderUpdate(tt::AtomicRMWOp op) const override { return tt::getElementBitWidth(op.getType()) >= 32; }
+  llvm::Value *orderedUpdate(Builder &builder, tt::AtomicRMWOp op, llvm::Value *pointer,
+                             llvm::Value *value) const override;
   bool canCopyAsync(unsigned bytes) const override { return bytes >= 4; }
   void copyAsync(Builder &builder, llvm::Value *destination, const GlobalAccess &source) const override;
   void commitCopies(Builder &builder) const override;

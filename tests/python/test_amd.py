@@ -138,7 +138,9 @@ def test_wrapped_rows_use_buffer_loads_with_and_without_prefetching(mi300):
 def test_code_object_is_the_same_by_way_of_the_assembly(amd, tmp_path):
     halves = np.zeros(16, np.float16)
     kernel = wrapped_matmul.warmup(halves, halves, np.zeros(16, np.float32), 45, 96, False, grid=(1,))
-    both = prong.activation.current_host().compile(kernel.asm["ttir"], amd.target, {}, ["amdgcn", "hsaco"])
+    both = prong.activation.current_host().compile(
+        kernel.asm["ttir"], amd.target, {"bound_grid": True}, ["amdgcn", "hsaco"]
+    )
     flags = "--notes", "--hex-dump=.text", "--hex-dump=.rodata"
     assert read_elf(both.sections["hsaco"], tmp_path, *flags) == read_elf(kernel.asm["hsaco"], tmp_path, *flags)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import triton
 import triton.language as tl
-from kernels import offsets_2d
+from kernels import offsets_2d, shows
 from numpy.testing import assert_array_equal
 from samples import aligned, small_integers
 
@@ -76,3 +76,20 @@ def test_inline_assembly_compiles_only_for_its_own_vendor(name, own, foreign, wo
         with pytest.raises(prong.UnsupportedError, match=f"another kind of GPU.*no instruction '{word}'") as caught:
             with_assembly.warmup(out, *foreign, grid=(1,))
     assert (caught.value.file, caught.value.line) == (__file__, inspect.getsourcelines(with_assembly.fn)[1] + 3)
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.uint64, np.float32])
+def test_single_atomic_carries_its_own_ordering(target, dtype):
+    @triton.jit
+    def kernel(x, old, NAMES: tl.constexpr):
+        for k in tl.static_range(len(NAMES)):
+            tl.store(old + k, getattr(tl, NAMES[k])(x + k, tl.load(old + k), sem="acq_rel"))
+
+    start, other = np.array([-6, 5]).astype(dtype)
+    expected = {"add": start + other, "max": max(start, other), "min": min(start, other), "xchg": other}
+    if dtype != np.float32:
+        expected |= {"and": start & other, "or": start | other, "xor": start ^ other}
+    x, old = np.full(len(expected), start), np.full(len(expected), other)
+    compiled = kernel[(1,)](x, old, tuple(f"atomic_{name}" for name in expected))
+    assert_array_equal([x, old], [list(expected.values()), [start] * len(x)])
+    assert shows(target, compiled, "atom.global.gpu.acq_rel", "ptx")

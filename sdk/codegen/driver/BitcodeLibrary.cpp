@@ -4,10 +4,14 @@
 #include "sdk/codegen/driver/LlvmErrors.h"
 
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 #include <mutex>
 
@@ -46,7 +50,29 @@ void internalize(Module &module, const StringSet<> &linked) {
       value->setLinkage(GlobalValue::InternalLinkage);
 }
 
+bool isShortSide(const BasicBlock *side) {
+  constexpr size_t kMostInstructions = 20;
+  return side->getSinglePredecessor() && side->getSingleSuccessor() && side->size() <= kMostInstructions &&
+         all_of(drop_end(*side), [](const Instruction &instruction) {
+           const auto *call = dyn_cast<CallInst>(&instruction);
+           const auto *assembly = call ? dyn_cast<InlineAsm>(call->getCalledOperand()) : nullptr;
+           bool isPureCall =
+               assembly ? !assembly->hasSideEffects() && call->doesNotAccessMemory()
+                        : isa<IntrinsicInst>(instruction) && call->doesNotAccessMemory() && !call->mayHaveSideEffects();
+           return isPureCall || isSafeToSpeculativelyExecute(&instruction);
+         });
+}
+
 } // namespace
+
+void flattenShortBranches(Module &module) {
+  for (Function &function : make_filter_range(module, [](Function &each) { return each.hasInternalLinkage(); }))
+    for (BasicBlock &block : function)
+      if (auto sides = to_vector(successors(&block)); sides.size() == 2 && all_of(sides, isShortSide) &&
+                                                      sides[0]->getSingleSuccessor() == sides[1]->getSingleSuccessor())
+        for (BasicBlock *side : sides)
+          hoistAllInstructionsInto(&block, block.getTerminator(), side);
+}
 
 LogicalResult linkBitcodeLibrary(Module &module, StringRef path, mlir::Location location) {
   auto isNeeded = [](const Function &function) {

@@ -12,4 +12,8 @@ namespace prong {
 /// in memory until it changes on disk. Errors are diagnostics at `location`. Thread safe.
 llvm::LogicalResult linkBitcodeLibrary(llvm::Module &module, llvm::StringRef path, mlir::Location location);
 
+/// Moves both sides of each short if-else in the linked functions before its branch, which `simplifycfg` then turns
+/// into selects. The lanes of a warp mostly take both anyway, and a branch keeps a tile's elements from overlapping.
+void flattenShortBranches(llvm::Module &module);
+
 } // namespace prong

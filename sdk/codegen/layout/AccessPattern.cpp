@@ -69,18 +69,24 @@ LinearLayout AccessPattern::preferredLayout(ThreadShape threads, unsigned vector
   return threads.distribute(order, std::countr_zero(std::min(width.elements, vectorLimit)));
 }
 
-constexpr uint64_t kSectorBytes = 32;
+constexpr uint64_t kSectorBytes = 32, kLineBytes = 128;
 constexpr uint64_t kInstructionCost = 4;
 constexpr uint64_t kBarrierCost = 16;
 
 uint64_t AccessPattern::cost(const LinearLayout &layout) const {
   Runs accesses = width.runs(type, layout);
-  uint64_t sectors = 1;
-  for (BitVector32 basis : layout.lanes)
-    if (basis != 0 && distances[std::bit_width(basis) - 1] >= kSectorBytes / bytes)
-      sectors *= 2;
-  // Writing part of a sector is dearer than reading part of one, whose rest stays in the cache.
-  return accesses.size() * (kInstructionCost + sectors * (writes ? 2 : 1));
+  // How many pieces of `size` bytes lie under these bases.
+  auto spread = [&](const LinearLayout::Bases &bases, uint64_t size) {
+    return uint64_t{1} << llvm::count_if(bases, [&](BitVector32 basis) {
+             return basis != 0 && distances[std::bit_width(basis) - 1] >= std::max<uint64_t>(size / bytes, 1);
+           });
+  };
+  uint64_t lines = spread(layout.lanes, kLineBytes), sectors = spread(layout.lanes, kSectorBytes);
+  // The rest of a sector that was read stays in the cache for the same warp, but another may have asked for it already.
+  bool sharesSectors = spread(layout.warps, bytes) > spread(layout.warps, kSectorBytes);
+  bool fillsSectors = spread(layout.lanes, bytes) * accesses.length() * bytes >= sectors * kSectorBytes;
+  uint64_t traffic = writes ? 3 * lines + sectors * (fillsSectors ? 2 : 4) : lines + (sharesSectors ? sectors : 0);
+  return accesses.size() * (kInstructionCost + traffic);
 }
 
 uint64_t AccessPattern::conversionCost(const LinearLayout &layout) const {

@@ -128,28 +128,34 @@ void LayoutChoice::settle(unsigned first) {
     nodes[seed].layout = preference(nodes[seed]);
     return spreadFrom(seed, refusing);
   };
-  // The cost of the accesses that have been reached, whose layouts are taken back.
+  auto costOf = [&](const Node &node) {
+    return node.layout ? node.access->cost(*node.layout)
+                       : node.access->cost(preference(node)) + node.access->conversionCost(preference(node));
+  };
+  // Takes the layouts back, and gives the cost of the accesses that took or refused them.
   auto undo = [&](ArrayRef<unsigned> reached) {
     uint64_t cost = 0;
-    for (unsigned index : refusing) {
-      const Node &node = nodes[index];
-      cost += node.layout ? 0 : node.access->cost(preference(node)) + node.access->conversionCost(preference(node));
-    }
+    for (unsigned index : refusing)
+      cost += nodes[index].layout ? 0 : costOf(nodes[index]);
     for (unsigned index : reached) {
-      Node &node = nodes[index];
-      cost += node.access ? node.access->cost(*node.layout) : 0;
-      node.layout.reset();
+      cost += nodes[index].access ? costOf(nodes[index]) : 0;
+      nodes[index].layout.reset();
     }
     return cost;
   };
   SmallVector<unsigned> reached = spread(first);
-  const unsigned *rival = llvm::find_if(refusing.getArrayRef(), [&](unsigned index) {
-    return !nodes[index].layout && nodes[index].indexBits == nodes[first].indexBits &&
-           !nodes[index].access->isLikelyPrefetched();
-  });
-  if (rival == refusing.getArrayRef().end())
+  unsigned second = first;
+  uint64_t greatestLoss = 0;
+  for (unsigned index : llvm::concat<const unsigned>(ArrayRef(reached), refusing.getArrayRef())) {
+    const Node &node = nodes[index];
+    if (!node.access || node.indexBits != nodes[first].indexBits || node.access->isLikelyPrefetched())
+      continue;
+    uint64_t least = node.access->cost(preference(node));
+    if (uint64_t loss = std::max(costOf(node), least) - least; loss > greatestLoss)
+      std::tie(second, greatestLoss) = std::pair(index, loss);
+  }
+  if (second == first)
     return;
-  unsigned second = *rival;
   uint64_t own = undo(reached);
   reached = spread(second);
   bool isTaken = nodes[first].layout.has_value();

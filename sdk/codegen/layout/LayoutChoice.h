@@ -47,7 +47,7 @@ private:
   LinearLayout preference(const Node &node) const;
   /// Gives the nodes that took a layout, and adds to `refusing` the accesses that would not.
   llvm::SmallVector<unsigned> spreadFrom(unsigned seed, llvm::SetVector<unsigned> &refusing);
-  /// Spreads the preference of `first`, or that of an access that would refuse it if that is cheaper for them all.
+  /// Spreads the preference of `first`, or that of the access that it suits worst if that is cheaper for them all.
   void settle(unsigned first);
 
   ThreadShape threads;

@@ -10,16 +10,17 @@ namespace prong {
 using llvm::AtomicOrdering;
 using llvm::Value;
 
-/// `access` does the relaxed atomic on one run, and gives its old elements.
+/// `access` does the atomic on one run, and gives its old elements. It is relaxed unless `isOrdered`.
 template <typename Op>
 static void lowerRuns(Program &program, Op op, mlir::Value mask,
-                      llvm::function_ref<Values(Value *pointer, const Runs &, unsigned run)> access) {
+                      llvm::function_ref<Values(Value *pointer, const Runs &, unsigned run)> access,
+                      bool isOrdered = false) {
   llvm::IRBuilderBase &builder = program.builder;
   Tile pointers = program.tileOf(op.getPtr());
   Runs runs = VectorWidth::of(op).runs(op.getPtr().getType(), pointers.layout);
   Value *zero = llvm::Constant::getNullValue(program.scalars.elementType(tt::getLoadedType(op.getPtr().getType())));
   llvm::SyncScope::ID scope = program.machine.syncScope(builder, op.getScope());
-  AtomicOrdering ordering = atomicOrdering(op.getSem());
+  AtomicOrdering ordering = isOrdered ? AtomicOrdering::Monotonic : atomicOrdering(op.getSem());
 
   auto where = [&](Value *predicate, size_t count, llvm::function_ref<Values()> body) {
     return predicate ? *emitIf(builder, predicate, body, [&] { return Values(count, zero); }) : body();
@@ -55,6 +56,14 @@ void lowerAtomic(Program &program, tt::AtomicRMWOp op) {
       return splitVector(builder, program.machine.atomicUpdateInWindow(builder, op, access, value));
     });
     return;
+  }
+  // Several accesses share one pair of fences. A single one waits less without them.
+  if (op.getSem() != tt::MemSemantic::RELAXED && program.registersOf(op.getVal()).size() == 1 &&
+      program.machine.canOrderUpdate(op)) {
+    auto update = [&](Value *pointer, const Runs &, unsigned) {
+      return Values{program.machine.orderedUpdate(builder, op, pointer, program.registersOf(op.getVal()).front())};
+    };
+    return lowerRuns(program, op, op.getMask(), update, /*isOrdered=*/true);
   }
   lowerRuns(program, op, op.getMask(), [&](Value *pointer, const Runs &runs, unsigned run) {
     Value *value = joinVector(builder, runs.gather<Value *>(program.registersOf(op.getVal()), run));

@@ -74,8 +74,7 @@ static std::optional<uint64_t> likelyPrograms(tt::GetProgramIdOp id) {
   return std::nullopt;
 }
 
-/// Whether the grid seems too small to fill a device, so that all that counts is how soon one program ends.
-static bool hasFewPrograms(tt::FuncOp kernel) {
+bool hasFewPrograms(tt::FuncOp kernel) {
   constexpr uint64_t kFewPrograms = 128;
   uint64_t programs = 1;
   kernel.walk([&](tt::GetProgramIdOp id) {

@@ -27,8 +27,11 @@ int64_t affordableWarps(tt::FuncOp kernel, int64_t warps, const MachineLimits &l
 /// The author's geometry, with more warps if a tile would crowd the registers.
 Geometry widenGeometry(tt::FuncOp kernel, Geometry written, const MachineLimits &limits);
 
+/// Whether the grid seems too small to fill a device, so that all that counts is how soon one program ends.
+bool hasFewPrograms(tt::FuncOp kernel);
+
 /// The author's geometry, less the threads that would have too little to do. Programs that need no more than a warp
-/// are packed into blocks. A kernel that can tell the difference keeps the author's geometry.
+/// are packed into blocks. A kernel that can tell the difference, or has few programs, keeps the author's geometry.
 Geometry fitGeometry(tt::FuncOp kernel, Geometry written);
 
 } // namespace prong

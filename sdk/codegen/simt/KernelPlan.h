@@ -25,6 +25,8 @@ struct KernelPlan {
   std::optional<Persistence> persistence;
   /// The most registers that a thread should have, or 0.
   unsigned registerLimit = 0;
+  /// See RegisterUse.h.
+  bool spendsRegisters = false;
 
   unsigned threadsPerBlock() const {
     return persistence ? persistence->groups * geometry.threads.count() + persistence->producerThreads

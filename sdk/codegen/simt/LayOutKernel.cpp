@@ -8,6 +8,7 @@
 #include "sdk/codegen/layout/AssignLayouts.h"
 #include "sdk/codegen/simt/FmaDot.h"
 #include "sdk/codegen/simt/LowerToSimt.h"
+#include "sdk/codegen/simt/RegisterUse.h"
 #include "sdk/codegen/simt/Regularity.h"
 #include "sdk/codegen/simt/TileLimits.h"
 #include "sdk/codegen/simt/matrix/DotLegalization.h"
@@ -92,6 +93,7 @@ FailureOr<KernelPlan> layOutKernel(tt::FuncOp kernel, const Machine &machine, co
     unrollShortLoops(kernel, threads.count());
   if (wanted.warmCache && machine.canPrefetch())
     warmCache(kernel, threads.count());
+  plan.spendsRegisters = wanted.spendRegisters && waitsForLoads(kernel, plan.geometry);
   legalizeDots(kernel, machine, threads.warpBits);
   TileFacts facts(kernel);
   plan.guards = chooseVectorWidths(kernel, facts);
@@ -112,9 +114,11 @@ FailureOr<KernelPlan> layOutKernel(tt::FuncOp kernel, const Machine &machine, co
     markUnpackedFactors(kernel);
   if (wanted.transposeDots)
     transposeDots(kernel, machine, threads.warpBits);
-  markRegularity(kernel);
+  // The author's hints may be false at a ragged edge, which is just where a mask matters.
+  TileFacts sure(kernel, {.hints = false});
+  markRegularity(kernel, sure);
   if (wanted.cheapenIntegers)
-    cheapenIntegers(kernel, facts);
+    cheapenIntegers(kernel, sure);
   llvm::DenseMap<Operation *, MatrixPlan> matrices;
   assignLayouts(kernel, threads, facts, [&](tt::DotOp dot) {
     std::optional<MatrixPlan> matrix = MatrixPlan::of(dot, machine, threads);

@@ -50,6 +50,8 @@ static FailureOr<sdk::LaunchPlan> emitKernel(tt::FuncOp kernel, const KernelPlan
                          .persistent = plan.persistence.has_value(),
                          .tensorMaps = plan.tensorMaps};
   llvm::Function *function = declareKernel(kernel, machine, launch, module);
+  if (plan.spendsRegisters)
+    machine.spendRegisters(*function);
   std::optional<LineTable> lines;
   if (options.lineInfo)
     lines.emplace(*function, kernel.getLoc(), machine.lineTableKind());

@@ -62,6 +62,8 @@ public:
 
   /// Makes `function` a kernel that is launched with exactly `threads` threads in a block.
   virtual void markKernel(llvm::Function &function, unsigned threads) const = 0;
+  /// Tells the code generator not to save registers for the sake of more blocks.
+  virtual void spendRegisters(llvm::Function &function) const {}
   virtual llvm::DICompileUnit::DebugEmissionKind lineTableKind() const { return llvm::DICompileUnit::LineTablesOnly; }
   /// These give an i32. Blocks have one axis of threads.
   virtual llvm::Value *threadId(Builder &builder) const = 0;
@@ -119,7 +121,13 @@ public:
   virtual llvm::Value *atomicUpdate(Builder &builder, tt::AtomicRMWOp op, llvm::Value *pointer,
                                     llvm::Value *value) const;
 
-  /// The same for an op that has a Window. Gives zero where the predicate is false.
+  /// The same on a scalar, with the ordering of `op` and no fence around it.
+  virtual bool canOrderUpdate(tt::AtomicRMWOp op) const { return false; }
+  virtual llvm::Value *orderedUpdate(Builder &builder, tt::AtomicRMWOp op, llvm::Value *pointer,
+                                     llvm::Value *value) const {
+    return nullptr;
+  }
+  /// Does `op`, relaxed, where it has a Window. Gives zero where the predicate is false.
   virtual llvm::Value *atomicUpdateInWindow(Builder &builder, tt::AtomicRMWOp op, const GlobalAccess &access,
                                             llvm::Value *value) const {
     return nullptr;

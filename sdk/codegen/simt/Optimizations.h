@@ -18,6 +18,7 @@ struct Optimizations {
   bool unrollLoops = true;
   bool cheapenIntegers = true;
   bool warmCache = true;
+  bool spendRegisters = true;
   bool unpackInRegisters = true;
   bool transposeDots = true;
   bool skipTrueMasks = true;
@@ -43,6 +44,8 @@ struct Optimizations {
       {"unroll_loops", &Optimizations::unrollLoops, "Write out a loop of a few small iterations"},
       {"cheapen_integers", &Optimizations::cheapenIntegers,
        "Divide and compare without the sign or the high word where ranges allow"},
+      {"spend_registers", &Optimizations::spendRegisters,
+       "Prefer loads in flight to more threads, in a kernel that mostly waits for them"},
       {"warm_cache", &Optimizations::warmCache, "In a small grid, ask the cache for what a loop will load next"},
       {"unpack_in_registers", &Optimizations::unpackInRegisters,
        "Load packed factors once, and unpack them where the matrix instruction needs them"},

@@ -36,10 +36,9 @@ static void markDistances(Operation *access, const TileFacts &facts) {
   access->setAttr(kDistances, Builder(access).getDenseI64ArrayAttr(distances));
 }
 
-void markRegularity(tt::FuncOp kernel) {
+void markRegularity(tt::FuncOp kernel, const TileFacts &facts) {
   using namespace mlir::arith;
-  // The author's hints may be false at a ragged edge, which is just where a mask matters.
-  TileFacts facts(kernel, {.hints = false});
+
   kernel.walk([&](Operation *op) {
     if (isa<CmpIOp, DivSIOp, DivUIOp, ShRSIOp, ShRUIOp>(op))
       markRepeats(op, facts);

@@ -7,7 +7,7 @@ namespace prong {
 
 /// Notes the bits of the index that a comparison or a division does not depend on, as `i < n` does not on the low four
 /// where n is a multiple of 16; and those that move an access's address by a constant. Layouts are not assigned yet.
-void markRegularity(tt::FuncOp kernel);
+void markRegularity(tt::FuncOp kernel, const TileFacts &facts);
 
 /// Notes on the ops that compute a factor in registers which two elements the instruction takes in one word.
 void markPairs(const MatrixPlans &plans);

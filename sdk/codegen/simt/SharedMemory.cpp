@@ -2,8 +2,8 @@
 
 namespace prong {
 
-/// What a program may grow by in order to save a barrier.
-constexpr uint64_t kSpareBytes = 1024;
+/// What a program may grow by in order to save a barrier: so many bytes, or one part in so many.
+constexpr uint64_t kSpareBytes = 1024, kSpareShare = 16;
 
 static SharedBuffer firstFit(uint64_t bytes, uint64_t alignment, llvm::SmallVector<MemoryAccess> obstacles) {
   llvm::sort(obstacles, [](const MemoryAccess &a, const MemoryAccess &b) { return a.begin < b.begin; });
@@ -19,7 +19,8 @@ SharedBuffer SharedMemory::allocate(uint64_t bytes, uint64_t alignment, llvm::Ar
   SharedBuffer buffer = firstFit(bytes, alignment, obstacles);
   llvm::append_range(obstacles, pending);
   SharedBuffer quiet = firstFit(bytes, alignment, obstacles);
-  if (quiet.offset + bytes <= highWater || quiet.offset <= buffer.offset + kSpareBytes)
+  if (quiet.offset + bytes <= highWater ||
+      quiet.offset <= buffer.offset + std::max(kSpareBytes, highWater / kSpareShare))
     buffer = quiet;
   highWater = std::max(highWater, buffer.offset + bytes);
   live.push_back(buffer);

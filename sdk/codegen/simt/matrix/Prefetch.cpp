@@ -2,6 +2,7 @@
 
 #include "core/ir/Encoding.h"
 #include "sdk/codegen/analysis/MemoryEffects.h"
+#include "sdk/codegen/analysis/TripCount.h"
 #include "sdk/codegen/scalar/ScalarEmitter.h"
 #include "sdk/codegen/simt/KernelPlan.h"
 #include "sdk/codegen/simt/rewrite/EarlyLoads.h"
@@ -13,6 +14,9 @@ namespace {
 
 /// Loads of up to so many elements run ahead even if no dot needs them, as scales for its result do.
 constexpr int64_t kSmallTile = 1024;
+/// A loop is brief if it has fewer iterations than this, and its product no more elements.
+constexpr uint64_t kFewestTrips = 3;
+constexpr int64_t kSmallProduct = int64_t{64} * 128;
 
 /// The ops and carried values of a loop's body that some values depend on, in this iteration or an earlier one.
 class Slice {
@@ -171,12 +175,16 @@ void giveToEngine(scf::ForOp loop, KernelPlan &plan) {
   }
   // Warps that issue their instructions together cannot drift apart, so they gain only what the addresses cost.
   bool isOneGroup = plan.matrices.front().second.instruction->c.warps.size() == plan.geometry.threads.warpBits;
-  if (!isReadDirectly || (isOneGroup && keepsAddresses && !needsEngine) || maps.size() > PRONG_MAX_TENSOR_MAPS ||
-      prefetch.loads.size() > size_t{1} << plan.geometry.threads.warpBits)
+  // The engine answers later than the threads' own copies, which shows in a chain of stores and in a brief loop.
+  tt::DotOp first = *loop.getOps<tt::DotOp>().begin();
+  bool isBrief =
+      countTrips(loop).value_or(kFewestTrips) < kFewestTrips && first.getType().getNumElements() <= kSmallProduct;
+  bool isImpatient = effectsOf(loop).writes || isBrief;
+  if (!isReadDirectly || (isOneGroup && (keepsAddresses || isImpatient) && !needsEngine) ||
+      maps.size() > PRONG_MAX_TENSOR_MAPS || prefetch.loads.size() > size_t{1} << plan.geometry.threads.warpBits)
     return;
   prefetch.firstMap = std::exchange(plan.tensorMaps, maps).size();
 
-  tt::DotOp first = *loop.getOps<tt::DotOp>().begin();
   auto isDirect = [&](OpOperand &factor) {
     const FactorView *view = plan.factors.viewOf(factor);
     return view && view->isDirect;

@@ -11,7 +11,7 @@ using namespace mlir;
 namespace prong {
 namespace {
 
-constexpr llvm::StringLiteral kWarms = "ttg.warms_cache";
+constexpr llvm::StringLiteral kWarms = "ttg.warms_cache", kBrief = "ttg.brief_steps";
 /// The memory is kept busy by more threads in the grid than this, or by more bytes for a thread in each iteration.
 constexpr int64_t kBusyThreads = 144 << 10, kBusyBytes = 192;
 /// An iteration that loads no more than this is over sooner than memory answers, so the requests go further ahead.
@@ -120,6 +120,8 @@ void warm(scf::ForOp loop, int64_t threads) {
 
   unsigned distance = bytes <= kBriefBytes ? kBriefDistance : 1;
   ImplicitLocOpBuilder builder(loop.getLoc(), loop);
+  if (distance > 1)
+    loop->setAttr(kBrief, builder.getUnitAttr());
   Value isSmall = isGridSmall(builder, threads);
   Value reach = arith::MulIOp::create(builder, loop.getStep(),
                                       arith::ConstantIntOp::create(builder, loop.getStep().getType(), distance));
@@ -152,6 +154,8 @@ void warmCache(tt::FuncOp kernel, int64_t threads) {
   if (changed)
     eraseDeadOps(kernel);
 }
+
+bool hasBriefSteps(scf::ForOp loop) { return loop->hasAttr(kBrief); }
 
 bool onlyWarmsCache(tt::LoadOp op) { return op->hasAttr(kWarms); }
 

@@ -16,6 +16,9 @@ namespace prong {
 /// neither a store nor a reduction. Loops with dots have a pipeline. All those are left alone.
 void warmCache(tt::FuncOp kernel, int64_t threads);
 
+/// Whether the above has found that an iteration of `loop` loads very little.
+bool hasBriefSteps(mlir::scf::ForOp loop);
+
 /// Whether `op` is one of those requests. Nothing uses its result.
 bool onlyWarmsCache(tt::LoadOp op);
 
