@@ -72,10 +72,13 @@ sdk::Artifact NvidiaBackend::compile(const sdk::CompileRequest &request) const {
     return std::move(job.artifact);
 
   std::string ptx = job.take(job.generator.emitAssembly(*job.module));
-  if (request.wants(binary)) {
-    job.artifact.sections[binary] = toolkit.assemble(ptx, architecture, job.lineInfo(), job.registerLimit > 0);
-    if (job.artifact.sections[binary].empty())
+  // Only ptxas can tell whether the limit holds, and the PTX that is shown should be what runs.
+  if (request.wants(binary) || (job.registerLimit > 0 && toolkit.canAssemble())) {
+    std::string cubin = toolkit.assemble(ptx, architecture, job.lineInfo(), job.registerLimit > 0);
+    if (cubin.empty())
       return compile(job.withoutLimit());
+    if (request.wants(binary))
+      job.artifact.sections[binary] = std::move(cubin);
   }
   if (request.wants(kPtxStage))
     job.artifact.sections[kPtxStage] = std::move(ptx);

@@ -65,6 +65,12 @@ public:
                             InlinePtx::Effects::Collective);
   }
 
+  void copyPiece(Builder &builder, Value *destination, Value *source, Value *count) const override {
+    InlinePtx ptx(builder);
+    std::string to = ptx.address(destination), from = ptx.address(source);
+    ptx.emit(llvm::formatv("cp.async.cg.shared.global {0}, {1}, 16, {2};", to, from, ptx.input(count)), kMemory);
+  }
+
   Value *electLane(Builder &builder) const override {
     return builder.CreateExtractValue(
         builder.CreateIntrinsic(llvm::Intrinsic::nvvm_elect_sync, {builder.getInt32(~0U)}), 1);

@@ -68,6 +68,15 @@ std::vector<llvm::StringRef> environmentForPtxas() {
   return variables;
 }
 
+/// Whether ptxas says that it spills more than a few scalars, or waits for each matrix instruction.
+bool isShortOfRegisters(llvm::StringRef log) {
+  constexpr unsigned kHarmlessBytes = 64;
+  unsigned bytes = 0;
+  if (log.contains(" bytes spill stores"))
+    log.split(" bytes spill stores").first.rsplit(' ').second.getAsInteger(10, bytes);
+  return bytes > kHarmlessBytes || log.contains("Potential Performance Loss");
+}
+
 } // namespace
 
 sdk::Schema Toolkit::schema() {
@@ -117,8 +126,7 @@ std::string Toolkit::runPtxas(std::string_view ptx, const Architecture &architec
   if (status != 0)
     throw sdk::Error::unsupported(ptxasPath +
                                   " refused the kernel: " + llvm::StringRef(log.read() + complaint).trim().str());
-  // It says nothing unless it spills, or must wait for each matrix instruction.
-  return mustFit && !log.read().empty() ? "" : cubin.read();
+  return mustFit && isShortOfRegisters(log.read()) ? "" : cubin.read();
 }
 
 } // namespace prong::nvidia

@@ -13,6 +13,7 @@ public:
   explicit Toolkit(const sdk::Properties &pluginOptions);
 
   const std::string &libdevice() const { return libdevicePath; }
+  bool canAssemble() const { return !ptxasPath.empty(); }
   /// Changes when either file does.
   std::string fingerprint() const;
 

@@ -70,6 +70,40 @@ def test_producer_copies_tiles_that_are_no_boxes(sim, width, warps):
     assert_array_equal(c, [product(a[::-1, :32], b[:32])] * 10)
 
 
+@triton.jit
+def strided(a, b, c, m, n, k, a_row, b_row, K: tl.constexpr, B_ALONG_K: tl.constexpr):
+    rows = (tl.program_id(0) * 128 + tl.arange(0, 128))[:, None]
+    columns = (tl.program_id(1) * 128 + tl.arange(0, 128))[None, :]
+    total = tl.zeros((128, 128), c.dtype.element_ty)
+    for start in range(0, k, K):
+        inner = start + tl.arange(0, K)
+        left = tl.load(a + rows * a_row + inner[None, :], (rows < m) & (inner < k)[None, :])
+        offsets = columns * b_row + inner[:, None] if B_ALONG_K else inner[:, None] * b_row + columns
+        right = tl.load(b + offsets, (columns < n) & (inner < k)[:, None])
+        total = tl.dot(left, right, total, out_dtype=total.dtype)
+    tl.store(c + rows * n + columns, total, (rows < m) & (columns < n))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "k", "block", "along_k", "offset", "warps"),
+    [
+        (np.float16, 80, 32, False, 0, 8),
+        (np.float16, 69, 32, False, 3, 4),
+        (np.float16, 3, 16, True, 7, 4),
+        (np.int8, 139, 64, True, 5, 4),
+        (np.float32, 35, 16, True, 1, 8),
+    ],
+)
+def test_rows_that_start_anywhere(target, dtype, k, block, along_k, offset, warps):
+    m, n = 128 * many(target) - 5, 5 * 128 + 3
+    a, b = aligned(small_integers((m, k), dtype), offset), small_integers((k, n), dtype, 1)
+    stored = aligned(b.T if along_k else b, offset)
+    c = aligned(np.zeros((m, n), np.int32 if dtype == np.int8 else np.float32))
+    kernel = strided[many(target), 6](a, stored, c, m, n, k, k, stored.shape[1], block, along_k, num_warps=warps)
+    assert_array_equal(c, product(a, b))
+    assert persists(target, kernel)
+
+
 def test_an_authors_limit_on_registers_stands(sim):
     kernel = check_batched(sim, 16, maxnreg=200)
     assert ".maxnreg 200" in kernel.asm["ptx"]
@@ -126,6 +160,15 @@ def test_rows_that_wrap_in_one_iteration_are_stored_in_the_next(target):
     kernel[(1,)](a, b, c, 80, 2)
     first = product(a[np.arange(64, 128) % 80], b[0])
     assert_array_equal(c, np.concatenate([first + product(a[:64], b[1]), first[:16]]))
+
+
+@pytest.mark.parametrize("first", [0, -128])
+def test_rows_that_wrap_and_start_anywhere(target, first):
+    m, n = 80, 131
+    a, b, c = matrix((2 * m, 32)), matrix((32, n), 1), aligned(np.zeros((256, n), np.float32))
+    wrapping[2, 2](a[m:], b, c, first, m, n, 0, "%")
+    rows = first + np.arange(256)
+    assert_array_equal(c, product(a[m + np.fmod(rows, m)], b) * (rows < m)[:, None])
 
 
 @triton.jit

@@ -33,6 +33,14 @@ struct KernelPlan {
                        : geometry.threadsPerBlock();
   }
 
+  /// Null unless `load` is a box that lies in its home as it does in memory.
+  const Box *boxOf(const PrefetchedLoad &load) const {
+    auto found = boxes.find(load.op);
+    return load.home && found != boxes.end() && factors.homes[*load.home].columnAxis == found->second.columnAxis
+               ? &found->second
+               : nullptr;
+  }
+
   /// All the values that the lowering of `op` reads.
   llvm::SmallVector<mlir::Value> operandsOf(mlir::Operation *op) const {
     llvm::SmallVector<mlir::Value> operands(op->getOperands());

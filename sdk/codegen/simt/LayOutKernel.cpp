@@ -133,7 +133,7 @@ FailureOr<KernelPlan> layOutKernel(tt::FuncOp kernel, const Machine &machine, co
   if (failed(verifyLaidOut(kernel, plan.matrices)))
     return failure();
   markPairs(plan.matrices);
-  plan.factors = SharedFactors(plan.matrices);
+  plan.factors = SharedFactors(plan.matrices, plan.boxes);
   return plan;
 }
 

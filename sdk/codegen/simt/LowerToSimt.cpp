@@ -117,7 +117,7 @@ FailureOr<SimtKernel> lowerToSimt(tt::FuncOp kernel, KernelPlan plan, const Mach
       mostStages = std::min<uint64_t>(deepest - 1, llvm::divideCeil(deepest * limit, launch->sharedBytes));
       continue;
     }
-    SharedFactors fewer(plan.matrices, /*frugal=*/true);
+    SharedFactors fewer(plan.matrices, plan.boxes, /*frugal=*/true);
     if (fewer.homes.size() == plan.factors.homes.size())
       return emitOutOfResources(kernel.getLoc(), "shared memory", launch->sharedBytes, limit);
     plan.factors = std::move(fewer);

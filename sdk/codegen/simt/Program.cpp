@@ -31,7 +31,7 @@ Program::Program(llvm::Function &function, const Machine &machine, const KernelP
   for (unsigned axis = 0; axis < 3; ++axis)
     gridSizes[axis] = function.getArg(function.arg_size() - 3 + axis);
   warpNumber = builder.CreateLShr(bindings.thread, geometry.threads.laneBits);
-  if (!plan.tensorMaps.empty())
+  if (!plan.tensorMaps.empty() || plan.persistence)
     warpNumber = machine.sameInWarp(builder, warpNumber);
   if (plan.persistence) {
     groupNumber = builder.CreateLShr(warpNumber, geometry.threads.warpBits);

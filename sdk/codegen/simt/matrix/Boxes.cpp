@@ -15,6 +15,10 @@ namespace {
 
 constexpr int64_t kMostRows = 256, kFewestRows = 8, kNarrowestPanelBytes = 32, kLongestStrideBytes = (1LL << 40) - 1;
 
+bool isFullWidth(tt::LoadOp op) {
+  return VectorWidth::of(op).elements * tt::getElementBitWidth(op.getType()) == kWidestAccessBytes * 8;
+}
+
 class BoxFinder {
 public:
   BoxFinder(tt::FuncOp kernel, ArrayRef<tt::LoadOp> loads)
@@ -27,17 +31,20 @@ public:
   std::optional<Box> find(tt::LoadOp op) {
     Box box{.columnAxis = VectorWidth::of(op).axis, .type = cast<RankedTensorType>(op.getType())};
     int64_t bytes = box.elementBytes();
+    box.isSkewed = !isFullWidth(op);
     PointerOrigins origins = originsOf(op.getPtr());
     std::optional<symbolic::Form> form = describer.describe(op.getPtr()).form;
+    if (box.isSkewed && form)
+      box.columnAxis = form->strides[0].getConstant() == 1 ? 0 : 1;
     if (box.height() < kFewestRows || box.height() > kMostRows || box.width() * bytes < kNarrowestPanelBytes || !form ||
         origins.arguments.size() != 1 || origins.unknown)
       return std::nullopt;
     box.baseArgument = origins.arguments.front();
     Scalar stride = form->strides[1 - box.columnAxis], step = form->strides[box.columnAxis];
     std::optional<prong_plan_value> known = atLaunch(stride);
-    if (!known)
+    if (box.isSkewed ? step.getConstant() != 1 : !known)
       return std::nullopt;
-    box.rowStride = *known;
+    box.rowStride = known.value_or(prong_plan_value{});
 
     std::optional<symbolic::Box> kept = describer.makeWholeBox(box.type.getShape(), yes(), yes());
     if (op.getMask())
@@ -59,9 +66,13 @@ public:
            columns = kept->hi[box.columnAxis];
     Scalar base = describer.scalars.leaf(kernel.getArgument(box.baseArgument)).resize(64);
     Scalar usual = (kept->lo[0] <= 0) & (kept->lo[1] <= 0) & isZero(op.getOther());
-    Scalar guard = usual & form->guard & kept->guard & (step >= 1) & (step <= 1) & (stride >= 0) &
-                   (stride <= kLongestStrideBytes / bytes) & (base >= 1) & isAligned(base) &
-                   isAligned(form->base.resize(64)) & isAligned(stride * bytes) & isAligned(columns * bytes);
+    Scalar guard = usual & form->guard & kept->guard & (stride >= 0), first = form->base.resize(64);
+    // The piece in which a skewed row starts is read whole, so it must not begin before the tensor.
+    if (box.isSkewed)
+      guard = guard & (base <= (first & first.like(-(1 << Box::kPieceBits))));
+    else
+      guard = guard & (step >= 1) & (step <= 1) & (stride <= kLongestStrideBytes / bytes) & (base >= 1) &
+              isAligned(base) & isAligned(first) & isAligned(stride * bytes) & isAligned(columns * bytes);
     if (guard.isFalse())
       return std::nullopt;
     box.first = form->base.materialize();
@@ -70,8 +81,8 @@ public:
     box.columns = columns.materialize();
     box.guard = guard.materialize();
     // A stride that is not seen to be aligned may well be otherwise, and an author's hint says nothing at an edge.
-    box.isAlmostSure = usual.isTrue() && hasWholePieces && symbolic::isLinear(op.getPtr(), describer.standIns) &&
-                       isAligned(stride * bytes).isTrue();
+    box.isAlmostSure = usual.isTrue() && symbolic::isLinear(op.getPtr(), describer.standIns) &&
+                       (box.isSkewed || (hasWholePieces && isAligned(stride * bytes).isTrue()));
     return box;
   }
 
@@ -133,9 +144,13 @@ Boxes findBoxes(tt::FuncOp kernel) {
   SmallVector<tt::LoadOp> loads;
   kernel.walk([&](tt::LoadOp op) {
     auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
-    if (loop && !loop.getOps<tt::DotOp>().empty() && tt::getShape(op.getType()).size() == 2 &&
-        getElementTypeOrSelf(op.getType()).isIntOrFloat() &&
-        VectorWidth::of(op).elements * tt::getElementBitWidth(op.getType()) == kWidestAccessBytes * 8)
+    if (!loop || tt::getShape(op.getType()).size() != 2 || !getElementTypeOrSelf(op.getType()).isIntOrFloat() ||
+        tt::getElementBitWidth(op.getType()) < 8)
+      return;
+    int64_t sums = 0;
+    for (tt::DotOp dot : loop.getOps<tt::DotOp>())
+      sums += dot.getType().getNumElements();
+    if (sums >= (isFullWidth(op) ? 1 : kFewestSumsForProducer))
       loads.push_back(op);
   });
   Boxes boxes;

@@ -25,6 +25,8 @@ struct Box {
   mlir::Value guard;
   /// Whether only an overflow or an unusual stride makes the guard false, and no ragged edge.
   bool isAlmostSure;
+  /// Set if rows may start anywhere. Such a box has no tensor map: see RowCopies.h.
+  bool isSkewed;
   unsigned columnAxis, baseArgument;
   prong_plan_value rowStride;
   mlir::RankedTensorType type;
@@ -38,6 +40,10 @@ struct Box {
   unsigned panelWidth() const;
   prong_tensor_map tensorMap() const;
 };
+
+/// Only a product with so many sums or more has a producer, and so a use for skewed boxes. With fewer, one group of
+/// warps cannot keep the matrix units busy.
+constexpr int64_t kFewestSumsForProducer = int64_t{128} * 128;
 
 using Boxes = llvm::DenseMap<mlir::Operation *, Box>;
 

@@ -38,6 +38,9 @@ public:
   /// kProducerWarps warps do this together.
   virtual void resizeRegisters(Builder &builder, unsigned count, bool grows) const = 0;
 
+  /// Like Machine::copyAsync for 16 aligned bytes, of which only the first `count`, an i32, are read.
+  virtual void copyPiece(Builder &builder, llvm::Value *destination, llvm::Value *source, llvm::Value *count) const = 0;
+
   /// An i1 that is true in one lane of the warp.
   virtual llvm::Value *electLane(Builder &builder) const = 0;
   /// Starts copying the box at the i32 `coordinates` of `map`. Its bytes go to `signal`, those out of bounds included.

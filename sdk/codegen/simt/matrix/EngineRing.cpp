@@ -4,14 +4,13 @@ namespace prong {
 
 using llvm::Value;
 
-EngineRing::EngineRing(Program &program, const Prefetch &prefetch, Value *signals)
+EngineRing::EngineRing(Program &program, const Prefetch &prefetch, Value *signals, unsigned fillers)
     : program(program), builder(program.builder), engine(*program.machine.copyEngine()), prefetch(prefetch),
-      signals(signals) {}
+      signals(signals), fillers(fillers) {}
 
 void EngineRing::makeSignals() {
   forEachSignal([&](Signal kind, Value *address) {
-    engine.makeSignal(builder, address,
-                      kind == Signal::Full ? prefetch.loads.size() : 1U << program.geometry.threads.warpBits);
+    engine.makeSignal(builder, address, kind == Signal::Full ? fillers : 1U << program.geometry.threads.warpBits);
   });
 }
 
@@ -64,10 +63,8 @@ EngineRing::Coordinates EngineRing::locate(size_t load) {
   return panels;
 }
 
-void EngineRing::fill(size_t load, RingPlace place, Value *destination) {
-  Coordinates coordinates = locate(load);
-  waitUntilFree(place);
-  Value *full = signal(Signal::Full, place.slot), *leader = engine.electLane(builder);
+void EngineRing::copy(size_t load, const Coordinates &coordinates, Value *slot, Value *destination) {
+  Value *full = signal(Signal::Full, slot), *leader = engine.electLane(builder);
   unsigned bytes = boxOf(load).bytes();
   engine.arrive(builder, full, leader, bytes);
   for (auto [panel, at] : llvm::enumerate(coordinates))

@@ -20,17 +20,23 @@ public:
     return uint64_t{2} * prefetch.slots * CopyEngine::kSignalBytes;
   }
 
-  EngineRing(Program &program, const Prefetch &prefetch, llvm::Value *signals);
+  /// A slot is full after so many `fillers` have each called `copy` or `callFull`.
+  EngineRing(Program &program, const Prefetch &prefetch, llvm::Value *signals, unsigned fillers);
 
   /// A barrier must lie between each of these and any use of the ring.
   void makeSignals();
   void dropSignals();
 
-  /// These two speak of the iteration whose producer has just run. One warp for each load fills a slot once it is free.
+  /// For each copy of one load, its place in the tensor map.
+  using Coordinates = llvm::SmallVector<std::array<llvm::Value *, 4>, 4>;
+
+  /// These two speak of the iteration whose producer has just run.
   llvm::Value *isBox(size_t load) const { return scalar(boxOf(load).guard); }
-  void fill(size_t load, RingPlace place, llvm::Value *destination);
-  /// The halves of `fill` that remain where threads copy a tile themselves.
+  Coordinates locate(size_t load);
+
   void waitUntilFree(RingPlace place);
+  /// Then a warp starts the copies of one load; or else says that threads have done its share, or will.
+  void copy(size_t load, const Coordinates &coordinates, llvm::Value *slot, llvm::Value *destination);
   void callFull(llvm::Value *slot, llvm::Value *predicate);
 
   void waitUntilFull(RingPlace place);
@@ -41,10 +47,6 @@ public:
 private:
   enum class Signal : uint8_t { Full, Free };
 
-  /// For each copy of one load, its place in the tensor map.
-  using Coordinates = llvm::SmallVector<std::array<llvm::Value *, 4>, 4>;
-
-  Coordinates locate(size_t load);
   llvm::Value *signal(Signal kind, llvm::Value *slot);
 
   void forEachSignal(llvm::function_ref<void(Signal, llvm::Value *)> action);
@@ -56,6 +58,7 @@ private:
   const CopyEngine &engine;
   const Prefetch &prefetch;
   llvm::Value *signals;
+  unsigned fillers;
 };
 
 } // namespace prong

@@ -27,21 +27,21 @@ public:
   /// After the loop, whose results are bound.
   virtual void finish(llvm::ArrayRef<llvm::Value *> lastState) = 0;
 
-protected:
   llvm::Value *slotAddress(size_t load, llvm::Value *slot);
 
   RingPlace placeAfter(RingPlace place);
-  /// Lets the body find the tiles in `slot`.
-  void bindLoads(llvm::Value *slot);
-  /// Waits for the dots of the last iteration but one; or after the loop, for all.
-  void waitForEarlierDots();
-  void waitForAllDots();
-
   /// The first of the loop's carried values that the producer needs.
   Values firstOfProducer();
   /// Lowers the producer for one iteration, and gives those values for the next.
   llvm::FailureOr<Values> lowerProducer(llvm::Value *index, llvm::ArrayRef<llvm::Value *> carried);
   llvm::LogicalResult lowerAll(llvm::ArrayRef<mlir::Operation *> ops);
+
+protected:
+  /// Lets the body find the tiles in `slot`.
+  void bindLoads(llvm::Value *slot);
+  /// Waits for the dots of the last iteration but one; or after the loop, for all.
+  void waitForEarlierDots();
+  void waitForAllDots();
 
   Program &program;
   llvm::IRBuilderBase &builder;

@@ -36,9 +36,10 @@ void LoopPipeline::copyBoxes() {
   Value *areBoxes = builder.CreateAnd(llvm::map_to_vector(loads, [&](size_t load) { return engine->isBox(load); }));
   Value *isCopyingWarp = builder.CreateICmpULT(program.warp(), builder.getInt32(loads.size()));
   program.when(builder.CreateAnd({state.exists, areBoxes, isCopyingWarp}), [&] {
+    engine->waitUntilFree(state.place);
     for (size_t load : loads)
       program.when(builder.CreateICmpEQ(program.warp(), builder.getInt32(load)),
-                   [&] { engine->fill(load, state.place, slots[load]); });
+                   [&] { engine->copy(load, engine->locate(load), state.place.slot, slots[load]); });
   });
   Value *fallsBack = builder.CreateAnd(state.exists, builder.CreateNot(areBoxes));
   state.hasFallenBack = builder.CreateOr(state.hasFallenBack, fallsBack);
@@ -121,7 +122,7 @@ llvm::FailureOr<Values> LoopPipeline::start() {
   if (prefetch.firstMap) {
     buffers.push_back(program.allocate(EngineRing::signalBytes(prefetch)));
     program.barriers.before(buffers.back().write());
-    engine.emplace(program, prefetch, program.addressOf(buffers.back())).makeSignals();
+    engine.emplace(program, prefetch, program.addressOf(buffers.back()), prefetch.loads.size()).makeSignals();
     program.machine.copyEngine()->publish(builder);
     program.barriers.synchronize();
   } else {

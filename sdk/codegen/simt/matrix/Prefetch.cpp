@@ -165,12 +165,12 @@ void giveToEngine(scf::ForOp loop, KernelPlan &plan) {
   std::vector<prong_tensor_map> maps = plan.tensorMaps;
   bool isReadDirectly = false, needsEngine = false, keepsAddresses = false;
   for (const PrefetchedLoad &load : prefetch.loads) {
-    auto box = plan.boxes.find(load.op);
-    if (!load.home || box == plan.boxes.end() || plan.factors.homes[*load.home].columnAxis != box->second.columnAxis)
+    const Box *box = plan.boxOf(load);
+    if (!box || box->isSkewed)
       return;
-    maps.push_back(box->second.tensorMap());
+    maps.push_back(box->tensorMap());
     needsEngine |= !load.isAsync;
-    keepsAddresses |= !box->second.isAlmostSure;
+    keepsAddresses |= !box->isAlmostSure;
     isReadDirectly |= plan.factors.homes[*load.home].directReader != nullptr;
   }
   // Warps that issue their instructions together cannot drift apart, so they gain only what the addresses cost.

@@ -27,12 +27,6 @@ public:
   void finish(llvm::ArrayRef<llvm::Value *> lastState) override;
 
 private:
-  using Step = llvm::function_ref<llvm::FailureOr<Values>(llvm::ArrayRef<llvm::Value *>)>;
-
-  ProgramIds advance(ProgramIds ids, llvm::Value *turns);
-  llvm::LogicalResult forEachProgram(llvm::Value *first, unsigned stride, const Values &initial, Step step);
-  llvm::LogicalResult emitProducer(size_t load);
-  void copyByThreads(size_t number, RingPlace to);
   RingPlace afterRuns(RingPlace from, llvm::Value *runs);
   llvm::Value *turnOf(llvm::Value *group);
 

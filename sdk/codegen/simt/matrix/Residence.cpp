@@ -3,6 +3,9 @@
 #include "sdk/codegen/analysis/MemoryEffects.h"
 #include "sdk/codegen/analysis/Recomputable.h"
 #include "sdk/codegen/simt/KernelPlan.h"
+#include "sdk/codegen/simt/matrix/RowCopies.h"
+
+#include "llvm/ADT/SmallSet.h"
 
 using namespace mlir;
 
@@ -61,48 +64,78 @@ static std::optional<SmallVector<Operation *>> findHead(scf::ForOp loop, const K
   return head;
 }
 
+static bool sharesLoadsAcrossGrid(scf::ForOp loop, const KernelPlan &plan) {
+  llvm::SmallSet<unsigned, 4> kinds;
+  for (const PrefetchedLoad &load : plan.prefetches.at(loop).loads) {
+    SmallVector<Value> needed = plan.operandsOf(load.op);
+    for (Operation *op : sourcesIn(*loop.getBody(), needed, plan))
+      needed.append(plan.operandsOf(op));
+    unsigned axes = 0;
+    for (Operation *op : sourcesIn(*loop->getBlock(), needed, plan))
+      if (auto id = dyn_cast<tt::GetProgramIdOp>(op))
+        axes |= 1U << id.getAxisAsInt();
+    kinds.insert(axes & 3);
+  }
+  return kinds.contains(1) && kinds.contains(2);
+}
+
+/// Whether a producer can do the loads. Where tiles are often no boxes, all threads are needed to copy them.
+static bool canProduce(const Prefetch &prefetch, const KernelPlan &plan, const MachineLimits &limits) {
+  return prefetch.loads.size() <= CopyEngine::kProducerWarps &&
+         llvm::all_of(prefetch.loads, [&](const PrefetchedLoad &load) {
+           const Box *box = plan.boxOf(load);
+           return prefetch.firstMap ? !load.isAsync || box->isAlmostSure
+                                    : box && box->isAlmostSure && RowCopies::suits(*box, limits.warpSize);
+         });
+}
+
+/// Divides the block's registers. Gives what each thread has at the launch, or 0 if a group would have too few.
+static unsigned divideRegisters(Persistence &persistence, const KernelPlan &plan, const MachineLimits &limits) {
+  constexpr unsigned kOtherRegisters = 40, kMostRegisters = 232, kStep = 8;
+  unsigned inGroups = persistence.groups * plan.geometry.threads.count(), all = inGroups + persistence.producerThreads;
+  unsigned atLaunch = llvm::alignDown(limits.registersPerBlock / all, kStep);
+  // Moving rows takes more than driving the copy engine does.
+  persistence.producerRegisters = plan.prefetches.at(persistence.loop).firstMap ? 40 : atLaunch > 128 ? 88 : 64;
+  unsigned left = atLaunch * all - persistence.producerRegisters * persistence.producerThreads;
+  persistence.groupRegisters = std::min(kMostRegisters, llvm::alignDown(left / inGroups, kStep));
+  bool fits = all <= limits.threadsPerBlock &&
+              persistence.groupRegisters >= std::max(sumsInThread(persistence.loop, plan) + kOtherRegisters, atLaunch);
+  return fits ? atLaunch : 0;
+}
+
 std::optional<KernelPlan> planPersistence(tt::FuncOp kernel, const KernelPlan &plan, const MachineLimits &limits,
                                           uint64_t groupBytes) {
-  // With fewer sums one group cannot keep the matrix units busy. And a longer ring only lets blocks drift apart, so
-  // that they share less in the cache.
-  constexpr unsigned kOtherRegisters = 40, kProducerRegisters = 40, kMostRegisters = 232, kMostSlots = 12;
-  constexpr unsigned kFewestSums = 128 * 128, kRingBytes = 160 << 10;
+  // A longer ring only lets blocks drift apart, so that they share less in the cache.
+  constexpr uint64_t kRingBytes = 160 << 10, kFewestSlots = 3, kMostSlots = 12;
   if (plan.prefetches.size() != 1 || traitsOf(kernel).tiesGeometry())
     return std::nullopt;
   const auto &[op, prefetch] = *plan.prefetches.begin();
   auto loop = cast<scf::ForOp>(op);
-  unsigned threads = plan.geometry.threads.count(), sums = sumsInThread(loop, plan);
-  // Where tiles are often no boxes, all threads are needed to copy them.
-  auto isOftenNoBox = [&](const PrefetchedLoad &load) { return load.isAsync && !plan.boxes.at(load.op).isAlmostSure; };
-  if (loop->getParentOp() != kernel || !prefetch.firstMap || prefetch.overlapped.empty() ||
-      sums * threads < kFewestSums || prefetch.loads.size() > CopyEngine::kProducerWarps ||
-      llvm::any_of(prefetch.loads, isOftenNoBox))
+  if (loop->getParentOp() != kernel || prefetch.overlapped.empty() ||
+      int64_t{sumsInThread(loop, plan)} * plan.geometry.threads.count() < kFewestSumsForProducer ||
+      !canProduce(prefetch, plan, limits))
     return std::nullopt;
   std::optional<SmallVector<Operation *>> head = findHead(loop, plan);
   if (!head)
     return std::nullopt;
+  uint64_t slotBytes = prefetch.slotBytes();
+  uint64_t wanted = std::clamp(kRingBytes / slotBytes, kFewestSlots + 1, kMostSlots);
+  for (const PrefetchedLoad &load : prefetch.loads)
+    slotBytes += RowCopies::marginBytes(*plan.boxOf(load));
 
   for (unsigned groups : {2, 1}) {
     Persistence persistence{loop, *head, groups, CopyEngine::kProducerWarps * limits.warpSize};
-    unsigned all = groups * threads + persistence.producerThreads,
-             atLaunch = llvm::alignDown(limits.registersPerBlock / all, 8);
-    persistence.producerRegisters = kProducerRegisters;
-    persistence.groupRegisters = std::min(
-        kMostRegisters,
-        llvm::alignDown((atLaunch * all - kProducerRegisters * persistence.producerThreads) / (groups * threads), 8));
-    uint64_t others = groups * groupBytes + Home::kAlignment;
-    if (all > limits.threadsPerBlock || persistence.groupRegisters < std::max(sums + kOtherRegisters, atLaunch) ||
-        others > limits.sharedBytes)
+    unsigned registers = divideRegisters(persistence, plan, limits);
+    uint64_t others = groups * groupBytes + Persistence::kSignalRoom;
+    if (registers == 0 || others + kFewestSlots * slotBytes > limits.sharedBytes)
       continue;
-    uint64_t wanted = std::max<uint64_t>(kRingBytes / prefetch.slotBytes(), 4);
-    unsigned slots = std::min<uint64_t>({wanted, (limits.sharedBytes - others) / prefetch.slotBytes(), kMostSlots});
-    if (slots < 3)
-      continue;
+    unsigned slots = std::min(wanted, (limits.sharedBytes - others) / slotBytes);
+    persistence.commonBytes = llvm::alignTo(slots * slotBytes, Home::kAlignment) + Persistence::kSignalRoom;
+    persistence.runsInBands = sharesLoadsAcrossGrid(loop, plan);
     KernelPlan changed = plan;
     changed.prefetches[loop].stages = changed.prefetches[loop].slots = slots;
-    persistence.commonBytes = slots * prefetch.slotBytes() + Home::kAlignment;
     changed.persistence = std::move(persistence);
-    changed.registerLimit = atLaunch;
+    changed.registerLimit = registers;
     return changed;
   }
   return std::nullopt;

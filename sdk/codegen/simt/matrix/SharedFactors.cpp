@@ -23,7 +23,7 @@ static bool isDenser(RankedTensorType type, unsigned axis, unsigned than) {
   return density(axis) > density(than);
 }
 
-void SharedFactors::house(OpOperand &factor, const MatrixInstruction &instruction) {
+void SharedFactors::house(OpOperand &factor, const MatrixInstruction &instruction, const Boxes &boxes) {
   Value tile = factor.get();
   unsigned rank = tt::getShape(tile.getType()).size();
   unsigned kAxis = rank - 1 - factor.getOperandNumber(), otherAxis = rank - 2 + factor.getOperandNumber();
@@ -35,7 +35,9 @@ void SharedFactors::house(OpOperand &factor, const MatrixInstruction &instructio
   }
 
   auto type = cast<RankedTensorType>(tile.getType());
-  bool alongK = (instruction.sharedAlongKOnly && factor.getOperandNumber() == 1) || !isDenser(type, otherAxis, kAxis);
+  auto box = boxes.find(tile.getDefiningOp());
+  bool liesAlongK = box != boxes.end() ? box->second.columnAxis == kAxis : !isDenser(type, otherAxis, kAxis);
+  bool alongK = (instruction.sharedAlongKOnly && factor.getOperandNumber() == 1) || liesAlongK;
   bool isDirect = instruction.readsShared && (alongK || !instruction.sharedAlongKOnly);
   auto [rowAxis, columnAxis] = alongK ? std::pair(otherAxis, kAxis) : std::pair(kAxis, otherAxis);
   Operation *user = tile.getParentBlock()->findAncestorOpInBlock(*factor.getOwner());
@@ -55,14 +57,14 @@ void SharedFactors::house(OpOperand &factor, const MatrixInstruction &instructio
       static_cast<unsigned>(home - homes.begin()), {home->layout.place(toTile).registers}, alongK, isDirect};
 }
 
-SharedFactors::SharedFactors(const MatrixPlans &plans, bool frugal) {
+SharedFactors::SharedFactors(const MatrixPlans &plans, const Boxes &boxes, bool frugal) {
   for (const auto &[op, plan] : plans) {
     if (frugal && !plan.instruction->readsShared)
       continue;
     if (!plan.aInRegisters)
-      house(op->getOpOperand(0), *plan.instruction);
+      house(op->getOpOperand(0), *plan.instruction, boxes);
     if (!plan.bInRegisters)
-      house(op->getOpOperand(1), *plan.instruction);
+      house(op->getOpOperand(1), *plan.instruction, boxes);
   }
 }
 

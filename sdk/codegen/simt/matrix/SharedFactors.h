@@ -5,6 +5,7 @@
 #pragma once
 
 #include "sdk/codegen/layout/SharedLayout.h"
+#include "sdk/codegen/simt/matrix/Boxes.h"
 #include "sdk/codegen/simt/matrix/MatrixPlan.h"
 
 namespace prong {
@@ -39,7 +40,7 @@ public:
   SharedFactors() = default;
   /// The kernel has been laid out. To be `frugal`, a factor has a home only if its instruction reads shared memory. The
   /// others are exchanged like any tile, one after the other and piece by piece.
-  explicit SharedFactors(const MatrixPlans &plans, bool frugal = false);
+  SharedFactors(const MatrixPlans &plans, const Boxes &boxes, bool frugal = false);
 
   /// Null for a factor that stays in registers.
   const FactorView *viewOf(mlir::OpOperand &factor) const;
@@ -49,7 +50,7 @@ public:
   std::vector<Home> homes;
 
 private:
-  void house(mlir::OpOperand &factor, const MatrixInstruction &instruction);
+  void house(mlir::OpOperand &factor, const MatrixInstruction &instruction, const Boxes &boxes);
 
   llvm::DenseMap<mlir::OpOperand *, FactorView> views;
 };
