@@ -60,7 +60,6 @@ sdk::Artifact NvidiaBackend::compile(const sdk::CompileRequest &request) const {
     job.entry().addFnAttr("nvvm.maxnreg", std::to_string(std::min(registers, affordable)));
 
   if (job.needs("__nv_")) {
-
     job.link(toolkit.libdevice());
     job.optimize(kLibraryPasses);
     flattenShortBranches(*job.module);

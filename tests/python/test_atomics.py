@@ -106,3 +106,18 @@ def test_last_program_sees_what_the_others_stored(target):
     out = np.zeros(128, np.int32)
     kernel[(16,)](np.zeros(1, np.int32), np.zeros((16, 128), np.int32), out)
     assert_array_equal(out, 120 + 16 * np.arange(128))
+
+
+def test_a_program_that_sees_the_last_update_of_another_sees_the_one_before(target):
+    @triton.jit
+    def kernel(total, done, missed):
+        own = tl.program_id(0)
+        is_done = tl.atomic_add(done + own, 0)
+        tl.store(missed + own, is_done > tl.atomic_add(total, 0))
+        tl.atomic_add(total, 1)
+        tl.atomic_add(done + own + 2, 1)
+
+    total, done, missed = np.zeros(1, np.int32), np.zeros(66, np.int32), np.ones(64, np.int32)
+    kernel[(64,)](total, done, missed)
+    assert total == 64
+    assert not missed.any()

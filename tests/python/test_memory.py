@@ -181,3 +181,17 @@ def test_each_program_of_a_grid_runs_once(target, grid):
     out = np.zeros(count + 1, np.int32)
     kernel[grid](out)
     assert_array_equal(out, [*(np.arange(count) + grid[0]), 0])
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+def test_a_mask_holds_where_a_hint_on_its_index_does_not(target, stride):
+    @triton.jit
+    def kernel(y, n, limit, STRIDE: tl.constexpr):
+        i = tl.arange(0, 2048)
+        kept = tl.max_contiguous(tl.multiple_of(i % n, 2048), 2048) < limit
+        for gap in tl.static_range(STRIDE):
+            tl.store(y + i * STRIDE + gap, 1, kept)
+
+    y = aligned(np.zeros((2048, stride), np.int8))
+    kernel[(1,)](y, 1029, 1028, stride)
+    assert_array_equal(y.T, [np.arange(2048) % 1029 < 1028] * stride)

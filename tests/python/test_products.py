@@ -211,3 +211,23 @@ def test_queries_from_an_earlier_dot_last_through_the_loop(target):
 def test_attention_makes_room_for_a_second_block(target):
     kernel = check_attention(0.03, d=128, m=128, num_warps=8, num_stages=3 if target.name in ("sim", "cuda") else 1)
     assert shows(target, kernel, ".maxnreg 128", "ptx")
+
+
+@pytest.mark.parametrize(("row", "k"), [(128, 128), (131, 128), (131, 0)])
+def test_a_program_overwrites_what_its_producer_has_read(target, row, k):
+    @triton.jit
+    def kernel(a, b, picks, k, row):
+        pick = picks + tl.program_id(0)
+        a += (tl.load(pick) * 128 + tl.arange(0, 128))[:, None] * row
+        total = tl.zeros((128, 128), tl.float32)
+        for start in range(0, k, 32):
+            left = tl.load(a + (start + tl.arange(0, 32))[None, :])
+            total = tl.dot(left, tl.load(b + start * 128 + offsets_2d(32, 128)), total)
+        tl.store(a + tl.arange(0, 128)[None, :], total)
+        tl.store(pick, -1 << 20)
+
+    programs = 7 * many(target)
+    a, b = matrix((128 * programs, row)), matrix((128, 128), 1)
+    expected = np.hstack([product(a[:, :k], b[:k]), a[:, 128:]])
+    assert persists(target, kernel[(programs,)](a, b, np.arange(programs, dtype=np.int32)[::-1].copy(), k, row))
+    assert_array_equal(a, expected)

@@ -34,9 +34,10 @@ static Value maskOf(Operation *op) {
   return mask ? mask->get() : Value();
 }
 
-/// Whether `mask` is a conjunction of bounds along `axis`, so that it is seldom mixed within a group of `group`. Clears
-/// `keepsStart` unless all are upper bounds on consecutive numbers.
-static bool isBound(Value mask, unsigned axis, int64_t group, const TileFacts &facts, bool &keepsStart) {
+/// Whether `mask` is a conjunction, each term of which is constant within a group of `group` along `axis`, or else a
+/// comparison that `suits`.
+static bool hasOnlyTerms(Value mask, unsigned axis, int64_t group, const TileFacts &facts,
+                         function_ref<bool(arith::CmpIOp, unsigned axis)> suits) {
   llvm::SetVector<Value> terms;
   terms.insert(mask);
   for (size_t next = 0; next < terms.size(); ++next) {
@@ -49,17 +50,31 @@ static bool isBound(Value mask, unsigned axis, int64_t group, const TileFacts &f
       continue;
     }
     if (auto expand = dyn_cast_or_null<tt::ExpandDimsOp>(op)) {
-      if (!isBound(expand.getSrc(), axis - (axis > expand.getAxis()), group, facts, keepsStart))
+      if (!hasOnlyTerms(expand.getSrc(), axis - (axis > expand.getAxis()), group, facts, suits))
         return false;
       continue;
     }
     auto compare = dyn_cast_or_null<arith::CmpIOp>(op);
-    if (!compare || !facts.likelyStep(compare.getLhs(), axis) || !facts.likelyStep(compare.getRhs(), axis))
+    if (!compare || !suits(compare, axis))
       return false;
-    keepsStart &= llvm::is_contained({arith::CmpIPredicate::slt, arith::CmpIPredicate::sle}, compare.getPredicate()) &&
-                  facts.contiguity(compare.getLhs(), axis) >= group && facts.constancy(compare.getRhs(), axis) >= group;
   }
   return true;
+}
+
+/// Whether `mask` is made of bounds, so that it is seldom mixed within a group.
+static bool isBound(Value mask, unsigned axis, int64_t group, const TileFacts &facts) {
+  return hasOnlyTerms(mask, axis, group, facts, [&](arith::CmpIOp compare, unsigned along) {
+    return facts.likelyStep(compare.getLhs(), along) && facts.likelyStep(compare.getRhs(), along);
+  });
+}
+
+/// Whether those are all upper bounds on consecutive numbers. `sure` trusts no hint: one that is false at an edge would
+/// let an access touch elements that are masked off.
+static bool isUpperBound(Value mask, unsigned axis, int64_t group, const TileFacts &sure) {
+  return hasOnlyTerms(mask, axis, group, sure, [&](arith::CmpIOp compare, unsigned along) {
+    return llvm::is_contained({arith::CmpIPredicate::slt, arith::CmpIPredicate::sle}, compare.getPredicate()) &&
+           sure.contiguity(compare.getLhs(), along) >= group && sure.constancy(compare.getRhs(), along) >= group;
+  });
 }
 
 /// Within aligned groups of `regular` positions on `axis`, each position stands for `stride` contiguous elements.
@@ -72,24 +87,34 @@ static VectorWidth widestAlong(Operation *op, unsigned axis, int64_t regular, in
     elements /= 2;
   Value mask = maskOf(op);
   int64_t sameMask = mask ? std::min(elements, facts.constancy(mask, axis) * stride) : elements;
-  bool keepsStart = true;
-  if (sameMask < elements && !(isa<tt::LoadOp, tt::StoreOp>(op) && isBound(mask, axis, positions(), facts, keepsStart)))
+  if (sameMask < elements && !(isa<tt::LoadOp, tt::StoreOp>(op) && isBound(mask, axis, positions(), facts)))
     elements = sameMask;
-  return {axis, static_cast<unsigned>(elements), static_cast<unsigned>(sameMask), keepsStart && sameMask < elements};
+  return {axis, static_cast<unsigned>(elements), static_cast<unsigned>(sameMask)};
 }
 
-VectorWidth VectorWidth::ofInterleaved(Operation *op, int64_t stride, const TileFacts &facts) {
+VectorWidth VectorWidth::ofInterleaved(Operation *op, int64_t stride, const TileFacts &facts, const TileFacts &sure) {
   ArrayRef<int64_t> shape = tt::getShape(op->getOperand(0).getType());
-  return widestAlong(op, shape.size() - 1, shape.back(), stride, facts);
+  VectorWidth width = widestAlong(op, shape.size() - 1, shape.back(), stride, facts);
+  width.keepsStart = width.sameMask < width.elements &&
+                     isUpperBound(maskOf(op), width.axis, llvm::divideCeilSigned(width.elements, stride), sure);
+  return width;
 }
 
-static VectorWidth widestVector(Operation *op, const TileFacts &facts) {
+/// `sure` is made when first needed, for the premises of `facts` but without hints.
+static VectorWidth widestVector(Operation *op, const TileFacts &facts, std::optional<TileFacts> &sure,
+                                bool nonNegativeDividends) {
   Type pointers = op->getOperand(0).getType();
   VectorWidth widest;
   for (unsigned axis = 0; axis < tt::getShape(pointers).size(); ++axis)
     if (VectorWidth width = widestAlong(op, axis, facts.contiguity(op->getOperand(0), axis), 1, facts);
         width.elements >= widest.elements)
       widest = width;
+  if (widest.sameMask < widest.elements) {
+    if (!sure)
+      sure.emplace(op->getParentOfType<tt::FuncOp>(),
+                   Premises{.hints = false, .nonNegativeDividends = nonNegativeDividends});
+    widest.keepsStart = isUpperBound(maskOf(op), widest.axis, widest.elements, *sure);
+  }
   return widest;
 }
 
@@ -111,10 +136,11 @@ static Value dividendGuard(Operation *op, const Recomputable &recomputable, Affi
 Guards chooseVectorWidths(tt::FuncOp kernel, const TileFacts &facts) {
   SmallVector<Operation *> accesses;
   bool dividesTiles = false;
+  std::optional<TileFacts> sure;
   kernel.walk([&](Operation *op) {
     dividesTiles |= isa<arith::DivSIOp, arith::RemSIOp>(op) && isa<RankedTensorType>(op->getResult(0).getType());
     if (isTileAccess(op) && !op->hasAttr(kVectorWidth)) {
-      widestVector(op, facts).attachTo(op);
+      widestVector(op, facts, sure, /*nonNegativeDividends=*/false).attachTo(op);
       accesses.push_back(op);
     }
   });
@@ -123,10 +149,11 @@ Guards chooseVectorWidths(tt::FuncOp kernel, const TileFacts &facts) {
     return guards;
 
   TileFacts hopeful(kernel, {.nonNegativeDividends = true});
+  sure.reset();
   Recomputable recomputable(kernel);
   AffineForms forms(kernel);
   for (Operation *op : accesses) {
-    VectorWidth width = widestVector(op, hopeful);
+    VectorWidth width = widestVector(op, hopeful, sure, /*nonNegativeDividends=*/true);
     if (width.elements <= VectorWidth::of(op).elements)
       continue;
     if (Value guard = dividendGuard(op, recomputable, forms)) {

@@ -19,7 +19,8 @@ struct VectorWidth {
 
   static VectorWidth of(mlir::Operation *op);
   /// For `op`, which has `stride` along its last axis, once it is merged with the accesses that fill its gaps.
-  static VectorWidth ofInterleaved(mlir::Operation *op, int64_t stride, const TileFacts &facts);
+  /// `sure` trusts no hints.
+  static VectorWidth ofInterleaved(mlir::Operation *op, int64_t stride, const TileFacts &facts, const TileFacts &sure);
   void attachTo(mlir::Operation *op) const;
   VectorWidth limitedTo(unsigned limit) const {
     return {axis, std::min(elements, limit), std::min(sameMask, limit), keepsStart};

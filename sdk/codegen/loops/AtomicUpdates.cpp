@@ -39,6 +39,12 @@ SmallVector<tt::AtomicRMWOp> findLastUpdates(tt::FuncOp kernel) {
   return updates;
 }
 
+/// Whether a program may learn of another's updates while the launch runs.
+bool watchesUpdates(tt::FuncOp kernel) {
+  return kernel.walk([](Operation *op) { return WalkResult(failure(isAtomic(op) && !op->use_empty())); })
+      .wasInterrupted();
+}
+
 /// Whether `op` can be saved up together with `last`, which needs them to be of one commutative kind.
 bool canSaveUp(tt::AtomicRMWOp op, tt::AtomicRMWOp last) {
   return op.getAtomicRmwOp() != tt::RMWOp::XCHG && op.getAtomicRmwOp() == last.getAtomicRmwOp() &&
@@ -109,6 +115,9 @@ AtomicUpdates::AtomicUpdates(Tiles &tiles, const AccessFactsMap &facts, tt::Func
   });
   if (last.empty())
     return;
+  // Updates that are saved up take effect in any order, and whoever sees the last may count on those before it.
+  if (watchesUpdates(kernel))
+    last.truncate(1);
   TileFacts steps(kernel);
   auto allocateZeroed = [&](Type type, llvm::Value *bytes = nullptr) {
     Home home = tiles.allocate(type, end);

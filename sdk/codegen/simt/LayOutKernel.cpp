@@ -46,7 +46,6 @@ static void rewriteTiles(tt::FuncOp kernel, ThreadShape threads, const MachineLi
                          const Optimizations &wanted) {
   constexpr int64_t kMostRegisters = 256, kChunkPerThread = 32;
   carryOffsets(kernel);
-
   if (wanted.weakenAtomics)
     weakenAtomics(kernel);
   if (wanted.combineAtomics)

@@ -112,6 +112,7 @@ void merge(const Group &group) {
 void mergeInterleavedAccesses(tt::FuncOp kernel) {
   TileFacts facts(kernel);
   std::optional<AffineForms> forms;
+  std::optional<TileFacts> sure;
   SmallVector<Group> groups;
   llvm::SmallPtrSet<Operation *, 8> taken;
   kernel.walk([&](Operation *op) {
@@ -129,7 +130,9 @@ void mergeInterleavedAccesses(tt::FuncOp kernel) {
         findPhaseConditions(members.front()->getOperand(0), stride, facts) != SmallVector<Value>())
       return;
     taken.insert_range(members);
-    groups.push_back({members, VectorWidth::ofInterleaved(members.front(), stride, facts)});
+    if (!sure)
+      sure.emplace(kernel, Premises{.hints = false});
+    groups.push_back({members, VectorWidth::ofInterleaved(members.front(), stride, facts, *sure)});
   });
   for (const Group &group : groups)
     merge(group);
