@@ -6,7 +6,7 @@
 //     axis      size         stride            coordinate
 //     0         a panel      1                 the columns that are masked off
 //     1         the rows     the row stride    the rows that are masked off
-//     2, 3      2^31, 2^30    16, 2^34 bytes    whatever puts the first element at the tile's address
+//     2, 3      2^31, 2^30   16, 2^34 bytes    whatever puts the first element at the tile's address
 //
 // So what is masked off lies beyond the end of an axis, and reads as zero. Addresses wrap, and so reach below the base.
 #pragma once

@@ -27,8 +27,9 @@ public:
   /// After the loop, whose results are bound.
   virtual void finish(llvm::ArrayRef<llvm::Value *> lastState) = 0;
 
-  llvm::Value *slotAddress(size_t load, llvm::Value *slot);
+  // For whoever fills the ring.
 
+  llvm::Value *slotAddress(size_t load, llvm::Value *slot);
   RingPlace placeAfter(RingPlace place);
   /// The first of the loop's carried values that the producer needs.
   Values firstOfProducer();

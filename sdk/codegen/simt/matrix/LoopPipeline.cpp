@@ -36,6 +36,7 @@ void LoopPipeline::copyBoxes() {
   Value *areBoxes = builder.CreateAnd(llvm::map_to_vector(loads, [&](size_t load) { return engine->isBox(load); }));
   Value *isCopyingWarp = builder.CreateICmpULT(program.warp(), builder.getInt32(loads.size()));
   program.when(builder.CreateAnd({state.exists, areBoxes, isCopyingWarp}), [&] {
+    // Waiting before the tile is located, and not after, makes attention several percent faster.
     engine->waitUntilFree(state.place);
     for (size_t load : loads)
       program.when(builder.CreateICmpEQ(program.warp(), builder.getInt32(load)),

@@ -39,11 +39,9 @@ private:
 
   llvm::LogicalResult produce(bool async);
   void writeLoaded();
-
   void copyBoxes();
   void waitForOwnCopies();
   bool fillsLate() const;
-
   Values nextState();
 
   LoopRange range;
