@@ -73,6 +73,8 @@ class Comparison:
         self._session = session
         self._seen: set[Hashable] = set()
         self._rows: dict[Hashable, _Row] = {}
+        # The profiler would give a kernel the name of one that has been unloaded from the same place.
+        self._loaded: list[object] = []
 
     def observe(self, launch: Launch) -> None:
         values = list(_leaves(launch.arguments))
@@ -91,7 +93,9 @@ class Comparison:
                 cache.zero_()
 
         try:
-            calls = launch.bind(launch.launcher), launch.bind(launch.compile(self._session))
+            launcher = launch.compile(self._session)
+            self._loaded.append((launch.kernel, launcher))
+            calls = launch.bind(launch.launcher), launch.bind(launcher)
             stock, prong = device_microseconds(name, calls, prepare)
             row.stock, row.prong = min(row.stock, stock), min(row.prong, prong)
         except (Error, OutOfResources) as error:

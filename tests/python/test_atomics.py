@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import triton
 import triton.language as tl
-from kernels import offsets_2d
+from kernels import offsets_2d, shows
 from numpy.testing import assert_array_equal
 from samples import random, small_integers
 
@@ -82,18 +82,21 @@ def test_exchange_and_compare_and_swap(target, dtype):
     assert_array_equal([x, y, *old], [np.where(before == 0, new, before), new, before, before])
 
 
-def test_spin_lock_guards_a_tile(target):
+@pytest.mark.parametrize("taking", ["acq_rel", "relaxed"])
+def test_spin_lock_guards_a_tile(target, taking):
     @triton.jit
-    def kernel(lock, total):
+    def kernel(lock, total, TAKING: tl.constexpr):
         i = tl.arange(0, 256)
-        while tl.atomic_cas(lock, 0, 1) == 1:
+        while tl.atomic_cas(lock, 0, 1, TAKING) == 1:
             pass
         tl.store(total + i, tl.load(total + i) + i)
         tl.atomic_xchg(lock, 0)
 
     lock, total = np.zeros(1, np.int32), np.zeros(256, np.int32)
-    kernel[(24,)](lock, total)
-    assert_array_equal(total, 24 * np.arange(256))
+    programs = 2000 if target.name == "cuda" else 24  # On a card, programs must follow each other in one cache.
+    compiled = kernel[(programs,)](lock, total, taking)
+    assert_array_equal(total, programs * np.arange(256))
+    assert shows(target, compiled, "acq_rel.exch", "ptx")
 
 
 def test_last_program_sees_what_the_others_stored(target):

@@ -140,7 +140,7 @@ def test_an_atomic_keeps_the_fences_that_order_something(target):
         x, out, flag = random(128, np.int32), np.zeros(128, np.int32), np.zeros(1, np.int32)
         compiled = kernel[(3,)](x, out, flag, publish)
         assert flag[0] == 3 * x.sum()
-        assert "ptx" not in compiled.asm or (".release" in compiled.asm["ptx"]) == publish
+        assert "ptx" not in compiled.asm or (".acq_rel" in compiled.asm["ptx"]) == publish
 
 
 @pytest.mark.parametrize("programs", [3, 4100, 9001])

@@ -156,7 +156,9 @@ void LayoutChoice::settle(unsigned first) {
   }
   if (second == first)
     return;
-  uint64_t own = undo(reached);
+  // Neighbours in one thread share their index work, which a small gain in the accesses would not make up for.
+  bool partsNeighbours = nodes[second].layout && nodes[second].access->vectorWidth().elements == 1;
+  uint64_t own = undo(reached) * (partsNeighbours ? 3 : 4) / 4;
   reached = spread(second);
   bool isTaken = nodes[first].layout.has_value();
   spread(undo(reached) < own && isTaken ? second : first);

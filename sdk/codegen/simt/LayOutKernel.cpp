@@ -92,10 +92,11 @@ FailureOr<KernelPlan> layOutKernel(tt::FuncOp kernel, const Machine &machine, co
     unrollShortLoops(kernel, threads.count());
   if (wanted.warmCache && machine.canPrefetch())
     warmCache(kernel, threads.count());
-  plan.spendsRegisters = wanted.spendRegisters && waitsForLoads(kernel, plan.geometry);
+
   legalizeDots(kernel, machine, threads.warpBits);
   TileFacts facts(kernel);
   plan.guards = chooseVectorWidths(kernel, facts);
+  plan.spendsRegisters = wanted.spendRegisters && waitsForLoads(kernel, plan.geometry);
   kernel.walk([&](Operation *op) {
     if (isTileAccess(op) && !isa<tt::LoadOp, tt::StoreOp>(op))
       VectorWidth::of(op)

@@ -14,6 +14,8 @@ namespace {
 
 /// Loads of up to so many elements run ahead even if no dot needs them, as scales for its result do.
 constexpr int64_t kSmallTile = 1024;
+constexpr int64_t kRecurrenceStages = 4;
+constexpr uint64_t kSmallSlotBytes = 20 << 10;
 /// A loop is brief if it has fewer iterations than this, and its product no more elements.
 constexpr uint64_t kFewestTrips = 3;
 constexpr int64_t kSmallProduct = int64_t{64} * 128;
@@ -137,6 +139,12 @@ std::optional<Prefetch> planPrefetch(scf::ForOp loop, int64_t stages, int64_t mo
   }
   if (prefetch.loads.empty())
     return std::nullopt;
+  // The steps of a recurrence over small tiles are over long before a load is.
+  uint64_t slotBytes = llvm::sum_of(
+      llvm::map_range(prefetch.loads, [](const PrefetchedLoad &load) { return uint64_t{load.slotBytes}; }));
+  if (effects.writes && !hasOneSlot && !countTrips(loop) && slotBytes <= kSmallSlotBytes &&
+      llvm::any_of(loop.getResultTypes(), llvm::IsaPred<RankedTensorType>))
+    prefetch.slots = prefetch.stages = std::min(std::max(stages, kRecurrenceStages), mostStages);
 
   for (Operation &op : *loop.getBody())
     if (producer.ops.contains(&op))

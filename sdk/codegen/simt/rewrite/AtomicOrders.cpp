@@ -49,7 +49,10 @@ void weakenAtomics(tt::FuncOp kernel) {
                    (effects.reads && !(isa<tt::LoadOp>(earlier) && needed.contains(earlier)));
           });
     }
-    op.setSem(acquires ? (releases ? ACQUIRE_RELEASE : ACQUIRE) : (releases ? RELEASE : RELAXED));
+    // An acquire also empties the cache for the programs that run there next, which a lock that is taken with a relaxed
+    // atomic counts on. Beside a release it costs little.
+    if (!releases)
+      op.setSem(acquires ? ACQUIRE : RELAXED);
   });
 }
 

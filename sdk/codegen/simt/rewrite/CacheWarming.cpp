@@ -14,6 +14,8 @@ namespace {
 constexpr llvm::StringLiteral kWarms = "ttg.warms_cache", kBrief = "ttg.brief_steps";
 /// The memory is kept busy by more threads in the grid than this, or by more bytes for a thread in each iteration.
 constexpr int64_t kBusyThreads = 144 << 10, kBusyBytes = 192;
+/// A load of so many elements for each thread does so by itself.
+constexpr int64_t kBusyElements = 32;
 /// An iteration that loads no more than this is over sooner than memory answers, so the requests go further ahead.
 constexpr int64_t kBriefBytes = 4 << 10;
 constexpr unsigned kBriefDistance = 3;
@@ -108,12 +110,12 @@ void warm(scf::ForOp loop, int64_t threads) {
     SmallVector<Value> own{load.getPtr()};
     if (load.getMask())
       own.push_back(load.getMask());
-    if (loop.isDefinedOutsideOfLoop(load.getPtr()) || !foresight.knows(own))
+    int64_t elements = llvm::product_of(tt::getShape(load.getType()));
+    if (elements >= kBusyElements * threads || loop.isDefinedOutsideOfLoop(load.getPtr()) || !foresight.knows(own))
       continue;
     loads.push_back(load);
     operands.append(own);
-    bytes +=
-        llvm::product_of(tt::getShape(load.getType())) * llvm::divideCeil(tt::getElementBitWidth(load.getType()), 8);
+    bytes += elements * llvm::divideCeil(tt::getElementBitWidth(load.getType()), 8);
   }
   if (loads.empty() || bytes > kBusyBytes * threads)
     return;
