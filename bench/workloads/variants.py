@@ -203,3 +203,35 @@ def grouped_attention(device, size):
     return Launch(grouped_attention_kernel, (heads, triton.cdiv(length, 128)), (q, k, v, out, length, k.stride(0)),
                   dict(GROUP=4, D=d, BLOCK=128, num_warps=8, num_stages=3), out, reference, 1e-2,
                   nbytes(q, k, v, out), 2 * heads * length * length * d)
+
+
+@triton.jit
+def batched_product_kernel(a, b, out, m, n, k, BLOCK: tl.constexpr, STEP: tl.constexpr):
+    """Columns on the grid's first axis, and addresses made afresh in each iteration."""
+    cols, rows = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK), tl.program_id(1) * BLOCK + tl.arange(0, BLOCK)
+    batch = tl.program_id(2).to(tl.int64)
+    total = tl.zeros((BLOCK, BLOCK), tl.float32)
+    for start in range(0, k, STEP):
+        inner = start + tl.arange(0, STEP)
+        left = tl.load(a + (batch * m + rows[:, None]) * k + inner[None, :], (rows[:, None] < m) & (inner[None, :] < k), 0)
+        right = tl.load(b + (batch * k + inner[:, None]) * n + cols[None, :], (inner[:, None] < k) & (cols[None, :] < n), 0)
+        total += tl.dot(left, right)
+    tl.store(out + (batch * m + rows[:, None]) * n + cols[None, :], total, (rows[:, None] < m) & (cols[None, :] < n))
+
+
+def batched_product_launch(device, batches, m, n, k):
+    a, b = (randn(batches, *shape, dtype=torch.float16, device=device) for shape in ((m, k), (k, n)))
+    out = a.new_empty(batches, m, n)
+    return Launch(batched_product_kernel, (triton.cdiv(n, 128), triton.cdiv(m, 128), batches), (a, b, out, m, n, k),
+                  dict(BLOCK=128, STEP=64), out, lambda up: up(a) @ up(b), 1e-3, nbytes(a, b, out),
+                  2 * batches * m * n * k)
+
+
+@workload
+def batched_short_k(device, size):
+    return batched_product_launch(device, *size((2, 70, 144, 80), (4, 512, 512, 384), (48, 2000, 1536, 384)))
+
+
+@workload
+def batched_odd_width(device, size):
+    return batched_product_launch(device, *size((2, 70, 131, 80), (4, 512, 500, 384), (16, 2000, 1500, 1024)))

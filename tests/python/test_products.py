@@ -34,7 +34,7 @@ def batched(a, b, c, picks, m, n, k, a_row, BN: tl.constexpr, CENTRED: tl.conste
     b += tl.load(picks + tl.program_id(2)) * 64 * n
     total = tl.zeros((128, BN), tl.float32)
     for start in range(0, k, 16):
-        left = tl.load(a + rows * a_row + (start + inner)[None, :], rows < m)
+        left = tl.load(a + rows.to(tl.int64) * a_row + (start + inner)[None, :], rows < m)
         total = tl.dot(left, tl.load(b + (start + inner)[:, None] * n + columns, columns < n), total)
     if CENTRED:
         total -= tl.max(total, 0)[None, :]

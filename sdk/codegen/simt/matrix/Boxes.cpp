@@ -111,9 +111,11 @@ private:
   std::optional<prong_plan_value> atLaunch(Scalar stride) {
     if (std::optional<int64_t> constant = stride.getConstant())
       return sdk::LaunchPlan::constant(*constant);
+    auto isStride = [&](Value value) { return describer.scalars.leaf(value).resize(64).isSame(stride); };
+    auto widensToStride = [&](Operation *user) { return isa<arith::ExtSIOp>(user) && isStride(user->getResult(0)); };
     for (BlockArgument argument : kernel.getArguments())
       if (argument.getType().isInteger() && !argument.getType().isInteger(1) &&
-          describer.scalars.leaf(argument).resize(64).isSame(stride))
+          (isStride(argument) || llvm::any_of(argument.getUsers(), widensToStride)))
         return sdk::LaunchPlan::argument(argument.getArgNumber());
     return std::nullopt;
   }
