@@ -1,9 +1,10 @@
-// The `tt` dialect: its generated definitions, its attributes, and the syntax of tt.func.
+// The `tt` dialect: its generated definitions, its attributes and constants, and the syntax of tt.func.
 #include "core/ir/CustomOp.h"
 #include "core/ir/MarkOps.h"
 #include "core/ir/Ops.h"
 
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/FunctionImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -66,6 +67,8 @@ void FuncOp::print(OpAsmPrinter &printer) {
   function_interface_impl::printFunctionOp(printer, *this, /*isVariadic=*/false, getFunctionTypeAttrName(),
                                            getArgAttrsAttrName(), getResAttrsAttrName());
 }
+
+bool isZero(Value value) { return value && (matchPattern(value, m_Zero()) || matchPattern(value, m_PosZeroFloat())); }
 
 } // namespace prong::tt
 

@@ -32,9 +32,14 @@ inline constexpr llvm::StringLiteral kContiguity = "tt.contiguity";
 inline constexpr llvm::StringLiteral kConstancy = "tt.constancy";
 /// On a pointer argument: the bits that suffice for a byte offset into its storage.
 inline constexpr llvm::StringLiteral kPointerRange = "tt.pointer_range";
+/// On a loop: how many iterations' loads may be in flight.
+inline constexpr llvm::StringLiteral kStages = "tt.num_stages";
 
 /// The `libname` of a tt.extern_elementwise whose symbol is portable.
 inline constexpr llvm::StringLiteral kPortableLibrary = "prong";
+
+/// Whether `value` is a constant whose bits are all zero. A null value is not.
+bool isZero(mlir::Value value);
 
 } // namespace prong::tt
 

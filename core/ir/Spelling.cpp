@@ -67,7 +67,7 @@ Table::Table() {
 
   addAs("kernel", "tt.func", {{"name", "sym_name"}});
   add("scf.for", {flag("unsigned", "unsignedCmp"),
-                  {"num_stages", "tt.num_stages"},
+                  {"num_stages", tt::kStages},
                   {"unroll", "tt.loop_unroll_factor"},
                   flag("flatten", "tt.flatten"),
                   flag("warp_specialize", "tt.warp_specialize"),

@@ -19,7 +19,6 @@ Replacement with(Value value) { return SmallVector<Value>{value}; }
 Replacement withNothing() { return SmallVector<Value>(); }
 
 bool isTrue(Value mask) { return mask && matchPattern(mask, m_One()); }
-bool isZero(Value value) { return value && (matchPattern(value, m_Zero()) || matchPattern(value, m_PosZeroFloat())); }
 
 /// op(splat(a), splat(b)) is splat(op(a, b)).
 Replacement computeOnce(Operation *op) {
@@ -68,7 +67,7 @@ Replacement simplifyConversion(ttg::ConvertLayoutOp conversion) {
 Replacement accumulateInDot(Operation *sum) {
   for (const unsigned side : {1, 0}) {
     auto dot = sum->getOperand(side).getDefiningOp<tt::DotOp>();
-    if (dot && dot->hasOneUse() && dot->getBlock() == sum->getBlock() && isZero(dot.getC()) &&
+    if (dot && dot->hasOneUse() && dot->getBlock() == sum->getBlock() && tt::isZero(dot.getC()) &&
         dot.getMaxNumImpreciseAcc() == 0) {
       auto merged = cast<tt::DotOp>(TileBuilder(sum).clone(*dot));
       merged.getCMutable().assign(sum->getOperand(1 - side));
@@ -110,9 +109,9 @@ Replacement mergeNanTest(arith::OrIOp either) {
 }
 
 Replacement simplifyLoad(tt::LoadOp load) {
-  if (isZero(load.getMask()))
+  if (tt::isZero(load.getMask()))
     return with(load.getOther() ? load.getOther() : TileBuilder(load).makeZero(load.getType()));
-  if (isTrue(load.getMask()) || isZero(load.getOther()))
+  if (isTrue(load.getMask()) || tt::isZero(load.getOther()))
     load.getOtherMutable().clear();
   if (isTrue(load.getMask()))
     load.getMaskMutable().clear();
@@ -132,7 +131,7 @@ Replacement moveOut(Block &body, ValueRange arguments) {
 Replacement simplifyIf(scf::IfOp branch) {
   if (isTrue(branch.getCondition()))
     return moveOut(*branch.thenBlock(), {});
-  if (isZero(branch.getCondition()))
+  if (tt::isZero(branch.getCondition()))
     return branch.elseBlock() ? moveOut(*branch.elseBlock(), {}) : withNothing();
   return std::nullopt;
 }
@@ -167,7 +166,7 @@ Replacement applyPeepholes(Operation *op) {
       .Case<tt::StoreOp, tt::AtomicRMWOp, tt::AtomicLoadOp, tt::AtomicStoreOp, tt::HistogramOp>([](auto access) {
         if (isTrue(access.getMask()))
           access.getMaskMutable().clear();
-        return isa<tt::StoreOp>(access) && isZero(access.getMask()) ? withNothing() : std::nullopt;
+        return isa<tt::StoreOp>(access) && tt::isZero(access.getMask()) ? withNothing() : std::nullopt;
       })
       .Case<tt::AssertOp, tt::AssumeOp>(
           [](auto claim) { return isTrue(claim.getCondition()) ? withNothing() : std::nullopt; })

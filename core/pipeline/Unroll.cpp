@@ -9,7 +9,6 @@ namespace prong::pipeline {
 namespace {
 
 constexpr StringLiteral kFactor = "tt.loop_unroll_factor";
-constexpr StringLiteral kStages = "tt.num_stages";
 /// A factor is lowered so that the loop's body stays within this.
 constexpr int64_t kMaxUnrolledOps = 20'000;
 
@@ -75,7 +74,7 @@ void unrollLoop(scf::ForOp loop, int64_t factor) {
     if (!tt::isHint(attribute.getName()))
       main->setDiscardableAttr(attribute.getName(), attribute.getValue());
   scf::ForOp rest = repeatBody(builder, loop, resume, left, 1, main.getResults());
-  rest->setAttr(kStages, builder.getI32IntegerAttr(1));
+  rest->setAttr(tt::kStages, builder.getI32IntegerAttr(1));
   replace(loop, rest.getResults());
 }
 

@@ -91,9 +91,7 @@ private:
 
   /// A descriptor's padding is chosen at run time.
   Scalar isZero(Value other) {
-    auto isAlwaysZero = [](Value tile) {
-      return !tile || matchPattern(tile, m_Zero()) || matchPattern(tile, m_PosZeroFloat());
-    };
+    auto isAlwaysZero = [](Value tile) { return !tile || tt::isZero(tile); };
     auto splat = other ? other.getDefiningOp<tt::SplatOp>() : nullptr;
     auto choice = splat ? splat.getSrc().getDefiningOp<arith::SelectOp>() : nullptr;
     Scalar isOther =

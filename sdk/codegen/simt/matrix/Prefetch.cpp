@@ -48,13 +48,11 @@ private:
   const KernelPlan &plan;
 };
 
-bool isZero(Value tile) { return matchPattern(tile, m_Zero()) || matchPattern(tile, m_PosZeroFloat()); }
-
 /// Whether the machine's copies, which fill with zeros and have one mask each, can do `op`.
 bool canCopyAsync(tt::LoadOp op, const SharedLayout &layout, const Machine &machine) {
   unsigned elements = copyLength(op, layout);
   unsigned bytes = ScalarEmitter::storageBytes(op.getType());
-  return (!op.getOther() || isZero(op.getOther())) && machine.canCopyAsync(elements * bytes);
+  return (!op.getOther() || tt::isZero(op.getOther())) && machine.canCopyAsync(elements * bytes);
 }
 
 std::optional<PrefetchedLoad> placeInRing(tt::LoadOp op, const Machine &machine, const SharedFactors &factors) {
@@ -99,7 +97,7 @@ bool onlyAccumulates(tt::DotOp dot, scf::ForOp loop, const Prefetch &prefetch, c
 std::optional<Prefetch> planPrefetch(scf::ForOp loop, int64_t stages, int64_t mostStages, const Machine &machine,
                                      const KernelPlan &plan) {
   const SharedFactors &factors = plan.factors;
-  if (auto own = loop->getAttrOfType<IntegerAttr>("tt.num_stages"))
+  if (auto own = loop->getAttrOfType<IntegerAttr>(tt::kStages))
     stages = own.getInt();
   Prefetch prefetch{.stages = static_cast<unsigned>(std::clamp<int64_t>(stages, 1, mostStages))};
   bool hasOneSlot = machine.limits().stagesAreAWish;

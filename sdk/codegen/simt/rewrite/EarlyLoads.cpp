@@ -9,12 +9,12 @@ using namespace mlir;
 namespace prong {
 namespace {
 
-constexpr llvm::StringLiteral kUnwritten = "ttg.unwritten", kStages = "tt.num_stages";
+constexpr llvm::StringLiteral kUnwritten = "ttg.unwritten";
 /// A shorter loop would not earn back the comparison.
 constexpr uint64_t kFewestIterations = 8;
 
 bool isWorthSeparating(scf::ForOp loop, int64_t stages) {
-  if (auto own = loop->getAttrOfType<IntegerAttr>(kStages))
+  if (auto own = loop->getAttrOfType<IntegerAttr>(tt::kStages))
     stages = own.getInt();
   Effects effects = effectsOf(loop);
   bool hasInnerLoop =
@@ -91,7 +91,7 @@ void makeVersions(Separation separation) {
   loop->replaceAllUsesWith(branch.getResults());
   builder.setInsertionPointToStart(branch.elseBlock());
   Operation *inOrder = builder.clone(*loop);
-  inOrder->setAttr(kStages, builder.getI32IntegerAttr(1));
+  inOrder->setAttr(tt::kStages, builder.getI32IntegerAttr(1));
   scf::YieldOp::create(builder, inOrder->getResults());
   builder.setInsertionPointToStart(branch.thenBlock());
   loop->moveBefore(scf::YieldOp::create(builder, loop.getResults()));
